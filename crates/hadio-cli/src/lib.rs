@@ -1,0 +1,1 @@
+//! The hadio command: count, read, check and compact Hadoop's compressed files.

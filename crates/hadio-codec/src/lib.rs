@@ -1,0 +1,1 @@
+//! Hadoop's compression codecs and their stream formats, without a JVM.

@@ -1,0 +1,1 @@
+//! Hadoop's Configuration: site XML, properties files and old key names.

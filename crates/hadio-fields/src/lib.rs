@@ -1,0 +1,1 @@
+//! Fields and fast filters for log and table records.

@@ -1,0 +1,1 @@
+//! Paths in, records out: list, recognise, plan and read on all cores.

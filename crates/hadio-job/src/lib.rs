@@ -1,0 +1,1 @@
+//! Map, combine, shuffle and reduce over Hadoop's files, without a JVM.

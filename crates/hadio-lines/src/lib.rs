@@ -1,0 +1,1 @@
+//! The text records of one split, by Hadoop's ownership rule.

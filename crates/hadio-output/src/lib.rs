@@ -1,0 +1,1 @@
+//! Output compression by Hadoop's property keys, part writers and the commit.

@@ -1,0 +1,1 @@
+//! Hadoop's input split planning, plain and combined.
