@@ -1,0 +1,40 @@
+/// A property that some code acts on: its name, the names it used to have, and its default.
+///
+/// ```
+/// use hadio_conf::Key;
+///
+/// const REDUCES: Key = Key::new("mapreduce.job.reduces")
+///     .old_names(&["mapred.reduce.tasks"])
+///     .default("1");
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Key {
+    /// The current name.
+    pub name: &'static str,
+    /// Deprecated names of the same setting.
+    pub old_names: &'static [&'static str],
+    /// The value when nothing sets one.
+    pub default: Option<&'static str>,
+}
+
+impl Key {
+    /// A key with no old names and no default.
+    pub const fn new(name: &'static str) -> Self {
+        Self { name, old_names: &[], default: None }
+    }
+
+    /// Gives the key its deprecated names.
+    pub const fn old_names(self, old_names: &'static [&'static str]) -> Self {
+        Self { old_names, ..self }
+    }
+
+    /// Gives the key a default, written as it would be in a file.
+    pub const fn default(self, value: &'static str) -> Self {
+        Self { default: Some(value), ..self }
+    }
+
+    /// The current name, then the old ones.
+    pub fn names(&self) -> impl Iterator<Item = &'static str> + use<> {
+        std::iter::once(self.name).chain(self.old_names.iter().copied())
+    }
+}
