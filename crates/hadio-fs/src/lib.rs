@@ -1,1 +1,50 @@
 //! Local, HDFS and S3 files behind one trait, with Hadoop's globs.
+//!
+//! A [`Uri`] names a file, and [`FileSystems`] finds the [`FileSystem`] that holds it. [`list`]
+//! turns the paths and globs that a user typed into one [`FileStatus`] for each file. A status
+//! pins a version: reading gives the bytes that were listed or an [`Error`], never a part of them.
+//!
+//! ```
+//! use hadio_conf::Configuration;
+//! use hadio_fs::{FileSystems, ListOptions};
+//!
+//! let dir = tempfile::tempdir()?;
+//! std::fs::write(dir.path().join("a.log"), "click\n")?;
+//! std::fs::write(dir.path().join("_SUCCESS"), "")?;
+//!
+//! let stores = FileSystems::new(&Configuration::new());
+//! let glob = dir.path().join("*").into_os_string();
+//! let listing = hadio_fs::list(&stores, &[glob], &ListOptions::default())?;
+//! assert_eq!(listing.files.len(), 1);
+//!
+//! let file = &listing.files[0];
+//! let reader = stores.get(&file.path)?.open(file, 0..file.len)?;
+//! assert_eq!(std::io::read_to_string(reader)?, "click\n");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod error;
+mod file_system;
+mod glob;
+mod helpers;
+mod listing;
+mod local;
+mod mounts;
+mod name;
+mod parallel;
+mod status;
+#[cfg(feature = "testing")]
+pub mod testing;
+mod uri;
+
+pub use error::{Error, ErrorKind, Result};
+pub use file_system::{
+    Abilities, Access, Attribute, Directory, FileSystem, FileWriter, Readers, Scope,
+};
+pub use glob::Glob;
+pub use listing::{ListOptions, Listing, PENDING, list};
+pub use local::LocalFileSystem;
+pub use mounts::FileSystems;
+pub use name::Name;
+pub use status::{FileStatus, Inode, Kind, Version};
+pub use uri::Uri;

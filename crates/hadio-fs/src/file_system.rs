@@ -1,0 +1,184 @@
+//! The contract that every store keeps.
+
+use std::fmt::Debug;
+use std::io::{self, Read, Write};
+use std::ops::Range;
+use std::time::SystemTime;
+
+use crate::{Error, ErrorKind, FileStatus, Result, Uri};
+
+/// A store of files.
+///
+/// There are two sorts. One has directories and rename, like a local disk or HDFS. The other has
+/// neither, like S3: a directory exists while some file lies below it, and the methods for
+/// directories keep their defaults. A new store implements the first six methods and whichever
+/// others it has, and passes `testing::conformance`.
+pub trait FileSystem: Debug + Send + Sync {
+    /// What this store can do in one atomic step.
+    fn abilities(&self) -> Abilities;
+
+    /// The status of a file or directory, following links.
+    fn status(&self, path: &Uri) -> Result<FileStatus>;
+
+    /// The entries directly in `dir`, hidden ones too, in any order. If `dir` is no directory, the
+    /// result is [`ErrorKind::NotFound`] or, on a store without directories, may be empty.
+    fn list(&self, dir: &Uri, scope: &Scope<'_>) -> Result<Directory>;
+
+    /// Reads `range`, cut to `file.len`, of the version that `file` pins, at
+    /// [`FileStatus::location`].
+    ///
+    /// If that version is gone, this call or a read fails with [`ErrorKind::NotFound`] or
+    /// [`ErrorKind::Changed`] (see [`Error::of`]). The reader never ends early and never gives
+    /// another version's bytes. It may be unbuffered.
+    fn open(&self, file: &FileStatus, range: Range<u64>) -> Result<Box<dyn Read + Send>>;
+
+    /// Starts a new file. If the path is taken, this call or [`FileWriter::finish`] fails with
+    /// [`ErrorKind::AlreadyExists`].
+    ///
+    /// A store with directories never makes the parent, and may show the file while it is being
+    /// written. A store without them shows nothing until the writer is finished.
+    fn create(&self, path: &Uri, readers: Readers) -> Result<Box<dyn FileWriter>>;
+
+    /// Deletes a file or a link. One that is already gone is no error.
+    fn delete(&self, file: &Uri) -> Result<()>;
+
+    /// Moves a file or directory in one step. Fails with [`ErrorKind::AlreadyExists`] if `to` is
+    /// taken, and with [`ErrorKind::NotFound`] if `from` or the parent of `to` is missing.
+    fn rename(&self, from: &Uri, _to: &Uri) -> Result<()> {
+        Err(Error::new(ErrorKind::Unsupported, from, "this store cannot rename"))
+    }
+
+    /// Like [`rename`](Self::rename), for a target that nobody else creates: it need not refuse one.
+    fn rename_uncontested(&self, from: &Uri, to: &Uri) -> Result<()> {
+        self.rename(from, to)
+    }
+
+    /// Makes a directory in an existing parent. One that is already there is no error.
+    fn create_dir(&self, _dir: &Uri) -> Result<()> {
+        Ok(())
+    }
+
+    /// Deletes a directory, or fails with [`ErrorKind::NotEmpty`]. One that is already gone is no
+    /// error.
+    fn delete_dir(&self, _dir: &Uri) -> Result<()> {
+        Ok(())
+    }
+
+    /// Makes the changes to a directory's entries survive a power cut.
+    fn sync_dir(&self, _dir: &Uri) -> Result<()> {
+        Ok(())
+    }
+
+    /// Copies the version that `from` pins to a path that is free. It fails as
+    /// [`open`](Self::open) and [`create`](Self::create) do.
+    fn copy(&self, from: &FileStatus, to: &Uri) -> Result<()> {
+        let mut reader = io::BufReader::with_capacity(1 << 20, self.open(from, 0..from.len)?);
+        let mut writer = self.create(to, Readers::Default)?;
+        io::copy(&mut reader, &mut writer).map_err(|error| Error::io(to, error))?;
+        writer.finish()
+    }
+
+    /// Deletes the version that `file` pins, or fails with [`ErrorKind::Changed`]. A file that is
+    /// already gone is no error.
+    fn delete_unchanged(&self, file: &FileStatus) -> Result<()> {
+        match ErrorKind::NotFound.allow(self.status(file.location()))? {
+            Some(now) if file.is_unchanged(&now) => self.delete(file.location()),
+            Some(_) => Err(Error::changed(&file.path)),
+            None => Ok(()),
+        }
+    }
+
+    /// Who may use a file or directory, if the store has owners and modes.
+    fn access(&self, _path: &Uri) -> Result<Option<Access>> {
+        Ok(None)
+    }
+
+    /// Changes one attribute. A store that has no such attribute does nothing.
+    fn set(&self, _path: &Uri, _attribute: Attribute<'_>) -> Result<()> {
+        Ok(())
+    }
+
+    /// Whether the store knows of a writer that has this file open.
+    fn is_being_written(&self, _file: &FileStatus) -> Result<bool> {
+        Ok(false)
+    }
+}
+
+/// A file being written. It may be unbuffered.
+///
+/// Dropping it aborts an upload; on a store with directories it may leave a partial file.
+pub trait FileWriter: Write + Send {
+    /// Completes the file and makes its bytes durable.
+    fn finish(self: Box<Self>) -> Result<()>;
+}
+
+/// What a store can do in one atomic step.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Abilities {
+    /// It has directories and [`FileSystem::rename`].
+    pub rename: bool,
+    /// [`FileSystem::create`], [`FileSystem::copy`] and [`FileSystem::delete_unchanged`] each test
+    /// their conditions and take effect in one step. Swapping files needs this or `rename`.
+    pub conditions: bool,
+}
+
+/// Hints that let [`FileSystem::list`] do less. A store may ignore them.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Scope<'a> {
+    /// If there are any, only names that start with one are wanted. None starts with another.
+    pub prefixes: &'a [&'a [u8]],
+    /// How many cores the call may use; 0 is the same as 1.
+    pub threads: usize,
+}
+
+impl Scope<'_> {
+    /// Whether `name` is wanted.
+    pub fn includes(&self, name: &[u8]) -> bool {
+        self.prefixes.is_empty() || self.prefixes.iter().any(|prefix| name.starts_with(prefix))
+    }
+}
+
+/// What [`FileSystem::list`] found.
+#[derive(Debug, Default)]
+pub struct Directory {
+    /// The files and directories, with links followed.
+    pub entries: Vec<FileStatus>,
+    /// Entries that have no status, such as dangling links. They matter only if they are wanted.
+    pub broken: Vec<Error>,
+    /// Whether the entries are known to be those of one instant: they came in a single response,
+    /// or the directory's time was the same before and after. `false` is always safe, but slower.
+    pub snapshot: bool,
+}
+
+/// Who may read a new file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Readers {
+    /// Whoever may read the user's other new files.
+    Default,
+    /// Its owner alone, if the store has modes.
+    Owner,
+}
+
+/// The owner, group and mode of a file or directory.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Access {
+    /// A name or number, as [`Attribute::Owner`] takes it.
+    pub owner: String,
+    /// A name or number, as [`Attribute::Group`] takes it.
+    pub group: String,
+    /// Unix permission bits. They never grant more than an access control list on the file does.
+    pub mode: u32,
+}
+
+/// Something that [`FileSystem::set`] changes.
+#[derive(Clone, Copy, Debug)]
+pub enum Attribute<'a> {
+    /// The modification time.
+    Modified(SystemTime),
+    /// The permission bits, in place of any access control list.
+    Mode(u32),
+    /// The owner. [`ErrorKind::PermissionDenied`] if this user may not give files away.
+    Owner(&'a str),
+    /// The group. [`ErrorKind::PermissionDenied`] if this user may not use it.
+    Group(&'a str),
+}

@@ -1,0 +1,63 @@
+//! Conveniences built on [`FileSystem`], the same for every store.
+
+use std::io::{Read, Write};
+
+use crate::{Error, ErrorKind, FileStatus, FileSystem, Kind, Readers, Result, Scope, Uri};
+
+impl dyn FileSystem + '_ {
+    /// The status of `path`, or `None` if nothing is there.
+    pub fn find(&self, path: &Uri) -> Result<Option<FileStatus>> {
+        ErrorKind::NotFound.allow(self.status(path))
+    }
+
+    /// The entries of `dir` whose names start with `prefix`, sorted; none if `dir` is missing.
+    pub fn entries(&self, dir: &Uri, prefix: &[u8]) -> Result<Vec<FileStatus>> {
+        let scope = Scope { prefixes: &[prefix], threads: 1 };
+        let mut entries =
+            ErrorKind::NotFound.allow(self.list(dir, &scope))?.unwrap_or_default().entries;
+        entries.retain(|entry| scope.includes(entry.path.name()));
+        entries.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        Ok(entries)
+    }
+
+    /// All the bytes of a small file.
+    pub fn read(&self, file: &FileStatus) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        let read = self.open(file, 0..file.len)?.read_to_end(&mut bytes);
+        read.map_err(|error| Error::io(&file.path, error))?;
+        Ok(bytes)
+    }
+
+    /// Creates a file that holds `bytes`, if the path is free.
+    pub fn write(&self, path: &Uri, bytes: &[u8]) -> Result<()> {
+        let mut writer = self.create(path, Readers::Default)?;
+        writer.write_all(bytes).map_err(|error| Error::io(path, error))?;
+        writer.finish()
+    }
+
+    /// Makes a directory and any parents that it lacks.
+    pub fn create_dirs(&self, dir: &Uri) -> Result<()> {
+        match (self.create_dir(dir), dir.parent()) {
+            (Err(error), Some(parent)) if error.kind() == ErrorKind::NotFound => {
+                self.create_dirs(&parent)?;
+                self.create_dir(dir)
+            }
+            (result, _) => result,
+        }
+    }
+
+    /// Deletes a directory and all that lies below it. Links in it are deleted, not followed.
+    pub fn delete_tree(&self, dir: &Uri) -> Result<()> {
+        let found = ErrorKind::NotFound.allow(self.list(dir, &Scope::default()))?;
+        let found = found.unwrap_or_default();
+        for entry in &found.entries {
+            if entry.kind == Kind::Directory && !entry.link {
+                self.delete_tree(&entry.path)?;
+            } else {
+                self.delete(&entry.path)?;
+            }
+        }
+        found.broken.iter().try_for_each(|entry| self.delete(entry.path()))?;
+        self.delete_dir(dir)
+    }
+}

@@ -1,0 +1,144 @@
+//! What one input matches.
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+
+use super::Match;
+use super::visible::{self, Choice};
+use crate::glob::Component;
+use crate::uri::components;
+use crate::{Error, ErrorKind, FileSystem, Glob, Kind, Result, Uri, parallel};
+
+#[derive(Default)]
+pub(super) struct Expanded {
+    pub(super) matches: Vec<Match>,
+    pub(super) busy: Vec<Uri>,
+}
+
+/// The directories to read next, each with the patterns that are left to match from there.
+type Frontier<'a> = BTreeMap<Uri, Vec<&'a [Component]>>;
+
+/// Takes `path` literally if it exists, and otherwise `typed` as a glob.
+pub(super) fn input(
+    store: &dyn FileSystem,
+    typed: &OsStr,
+    path: &Uri,
+    threads: usize,
+) -> Result<Expanded> {
+    let is_special = |byte: &u8| b"*?[{\\".contains(byte);
+    let has_wildcard = typed.as_bytes().iter().any(is_special);
+    let missing = match store.status(path) {
+        Ok(mut status) => {
+            status.root = if status.kind == Kind::Directory {
+                status.link = false;
+                Some(path.clone())
+            } else {
+                path.parent()
+            };
+            return Ok(Expanded { matches: vec![Match { status, named: true }], busy: Vec::new() });
+        }
+        Err(error) if error.kind() == ErrorKind::NotFound => error,
+        // A glob may be too long for a name, or outside what the user may ask the store about.
+        Err(error)
+            if has_wildcard
+                && matches!(error.kind(), ErrorKind::Invalid | ErrorKind::PermissionDenied) =>
+        {
+            error
+        }
+        Err(error) => return Err(error),
+    };
+
+    // A plain path is searched for as well, since an unfinished swap may be holding the file.
+    let (start, pattern) = Uri::split_root(typed.as_bytes());
+    let glob = Glob::parse(pattern).map_err(|cause| {
+        Error::new(ErrorKind::Invalid, path, format!("no such file or directory, and {cause}"))
+    })?;
+    let mut expanded = match search(store, &start, &glob, threads) {
+        Ok(found) if !(found.matches.is_empty() && found.busy.is_empty()) => found,
+        _ if !has_wildcard => return Err(missing),
+        Ok(_) => return Err(Error::new(ErrorKind::NotFound, path, "the glob matches no file")),
+        Err(error) => return Err(error),
+    };
+
+    let plain = components(pattern).take_while(|name| !name.iter().any(is_special));
+    let root = if has_wildcard {
+        Some(plain.fold(start, |dir, name| dir.join(name)))
+    } else {
+        path.parent()
+    };
+    for found in &mut expanded.matches {
+        found.status.root.clone_from(&root);
+    }
+    expanded.matches.sort_by(|a, b| {
+        let is_slash = |byte: &u8| *byte == b'/';
+        a.status.path.as_bytes().split(is_slash).cmp(b.status.path.as_bytes().split(is_slash))
+    });
+    Ok(expanded)
+}
+
+fn search(store: &dyn FileSystem, start: &Uri, glob: &Glob, threads: usize) -> Result<Expanded> {
+    let mut expanded = Expanded::default();
+    let mut frontier = Frontier::new();
+    for pattern in &glob.alternatives {
+        advance(&mut frontier, start.clone(), pattern);
+    }
+    while !frontier.is_empty() {
+        let level: Vec<_> = std::mem::take(&mut frontier).into_iter().collect();
+        let width = parallel::width(start, threads);
+        let listed = parallel::try_map(&level, width, |(dir, patterns)| {
+            let prefixes = patterns.iter().map(|pattern| &pattern[0].prefix[..]).collect();
+            let choose = |name: &[u8]| choose(patterns.iter().copied(), name);
+            match visible::read(store, dir, prefixes, (threads / level.len()).max(1), &choose) {
+                Err(error) if error.kind() == ErrorKind::NotFound && error.path() == dir => {
+                    Ok(None)
+                }
+                result => result.map(Some),
+            }
+        })?;
+        for ((_, patterns), visible) in level.iter().zip(listed) {
+            let Some(mut visible) = visible else { continue };
+            expanded.busy.append(&mut visible.busy);
+            for status in visible.entries {
+                let name = status.path.name();
+                if status.kind == Kind::Directory {
+                    let takes = |pattern| is_taken(choose(std::iter::once(pattern), name));
+                    for pattern in patterns.iter().filter(|pattern| takes(**pattern)) {
+                        advance(&mut frontier, status.path.clone(), &pattern[1..]);
+                    }
+                }
+                let choice = choose(patterns.iter().copied().filter(|last| last.len() == 1), name);
+                if is_taken(choice) {
+                    expanded.matches.push(Match { status, named: choice == Choice::Named });
+                }
+            }
+        }
+    }
+    Ok(expanded)
+}
+
+/// Queues `pattern` below `dir`, passing through plain directory names without listing them.
+fn advance<'a>(frontier: &mut Frontier<'a>, mut dir: Uri, mut pattern: &'a [Component]) {
+    while let [first, _, ..] = pattern
+        && first.is_literal()
+    {
+        (dir, pattern) = (dir.join(&first.prefix), &pattern[1..]);
+    }
+    if !pattern.is_empty() {
+        frontier.entry(dir).or_default().push(pattern);
+    }
+}
+
+/// What the first components of `patterns` do with `name`.
+fn choose<'a>(patterns: impl Iterator<Item = &'a [Component]>, name: &[u8]) -> Choice {
+    let matching = patterns.filter(|pattern| pattern[0].matches(name));
+    match matching.map(|pattern| pattern[0].is_literal()).max() {
+        Some(true) => Choice::Named,
+        Some(false) => visible::choose_found(name),
+        None => Choice::Skip,
+    }
+}
+
+fn is_taken(choice: Choice) -> bool {
+    matches!(choice, Choice::Found | Choice::Named)
+}

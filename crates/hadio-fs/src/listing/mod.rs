@@ -1,0 +1,84 @@
+//! From the paths that a user typed to the files to read.
+
+mod descent;
+mod expand;
+mod repeats;
+mod visible;
+
+use std::ffi::OsString;
+use std::num::NonZero;
+
+use crate::{Error, ErrorKind, FileStatus, FileSystems, Result, Uri, parallel};
+
+/// The mark that a job keeps in its output while it runs, on a store without rename.
+pub const PENDING: &str = "_PENDING";
+
+/// How [`list`] works.
+#[derive(Clone, Debug)]
+pub struct ListOptions {
+    /// The suffixes, dot included, that make `X` and `X.gz` likely to hold the same records.
+    pub codec_suffixes: Vec<String>,
+    /// How many cores to use. Remote stores get more calls at once than this.
+    pub threads: usize,
+}
+
+impl Default for ListOptions {
+    fn default() -> Self {
+        let threads = std::thread::available_parallelism().map_or(1, NonZero::get);
+        Self { codec_suffixes: Vec::new(), threads }
+    }
+}
+
+/// What [`list`] found.
+#[derive(Clone, Debug, Default)]
+pub struct Listing {
+    /// The files and streams, each once: input by input, and sorted by name within a directory.
+    pub files: Vec<FileStatus>,
+    /// What was left out because its name says that a writer is busy with it.
+    pub busy: Vec<Uri>,
+}
+
+/// A file or directory that an input leads to directly.
+struct Match {
+    status: FileStatus,
+    /// Its name was spelled out, not found by a wildcard.
+    named: bool,
+}
+
+/// Lists the files that `inputs` name.
+///
+/// A path that exists is taken literally, and any other as a [`Glob`](crate::Glob) that must match
+/// something. Directories are read recursively. A file that is reached twice, through links too,
+/// is listed once. A file that is named outright is always listed, but a wildcard or a descent:
+///
+/// - takes no name that starts with `_` or `.`, or ends in `.lzo.index`;
+/// - reports names that end in `.tmp`, `._COPYING_` or `.inprogress` as [`Listing::busy`];
+/// - fails on both `X` and `X.gz`, on a loop or a dangling link, on a FIFO or device, and on a
+///   directory that has a [`PENDING`] mark.
+pub fn list(stores: &FileSystems, inputs: &[OsString], options: &ListOptions) -> Result<Listing> {
+    if inputs.iter().any(|input| input.is_empty()) {
+        return Err(Error::new(ErrorKind::Invalid, &Uri::parse("."), "an input path is empty"));
+    }
+    let threads = options.threads.max(1);
+    let paths: Vec<_> = inputs.iter().map(|input| (input, Uri::parse(input))).collect();
+    let width = paths.iter().map(|(_, path)| parallel::width(path, threads)).max().unwrap_or(1);
+    let expanded = parallel::try_map(&paths, width, |(input, path)| {
+        expand::input(&*stores.get(path)?, input, path, threads)
+    })?;
+
+    let mut busy = Vec::new();
+    let mut matches = Vec::new();
+    for mut input in expanded {
+        busy.append(&mut input.busy);
+        matches.append(&mut input.matches);
+    }
+    let named = repeats::named_files(&matches);
+    let mut files = descent::descend(stores, matches, threads, &mut busy)?;
+    repeats::keep_each_once(&mut files);
+    repeats::refuse_twins(&files, &named, &options.codec_suffixes)?;
+
+    busy.retain(|path| !named.contains(path));
+    busy.sort_unstable();
+    busy.dedup();
+    Ok(Listing { files, busy })
+}

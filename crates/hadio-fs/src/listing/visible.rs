@@ -1,0 +1,117 @@
+//! One directory as a reader should see it.
+
+use super::PENDING;
+use crate::{Error, ErrorKind, FileStatus, FileSystem, Kind, Result, Scope, Uri};
+
+const BUSY_SUFFIXES: [&str; 3] = [".tmp", "._COPYING_", ".inprogress"];
+
+/// Each prefix may cost a remote store a request, so more than this are merged.
+const MAX_PREFIXES: usize = 8;
+
+/// What becomes of a name in a directory.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Choice {
+    Skip,
+    Busy,
+    Found,
+    Named,
+}
+
+/// What a wildcard or a descent does with `name`.
+pub(super) fn choose_found(name: &[u8]) -> Choice {
+    if matches!(name, [b'_' | b'.', ..]) || name.ends_with(b".lzo.index") {
+        Choice::Skip
+    } else if BUSY_SUFFIXES.iter().any(|suffix| name.ends_with(suffix.as_bytes())) {
+        Choice::Busy
+    } else {
+        Choice::Found
+    }
+}
+
+pub(super) struct Visible {
+    /// Sorted by name.
+    pub(super) entries: Vec<FileStatus>,
+    pub(super) busy: Vec<Uri>,
+}
+
+/// The entries of `dir` that `choose` takes. All of them start with one of `prefixes`.
+pub(super) fn read(
+    store: &dyn FileSystem,
+    dir: &Uri,
+    mut prefixes: Vec<&[u8]>,
+    threads: usize,
+    choose: &dyn Fn(&[u8]) -> Choice,
+) -> Result<Visible> {
+    merge(&mut prefixes);
+    prefixes.push(PENDING.as_bytes());
+    prune(&mut prefixes);
+    let mut found = store.list(dir, &Scope { prefixes: &prefixes, threads })?;
+
+    let mut busy = Vec::new();
+    let mut take = |path: &Uri| {
+        let choice = choose(path.name());
+        if choice == Choice::Busy {
+            busy.push(path.clone());
+        }
+        choice
+    };
+    found.broken.retain(|error| matches!(take(error.path()), Choice::Found | Choice::Named));
+    let mut refusal = found.broken.into_iter().min_by(|a, b| a.path().cmp(b.path()));
+    found.entries.retain(|entry| match take(&entry.path) {
+        Choice::Found if entry.kind == Kind::Stream => {
+            let cause = "this is a FIFO or a device, which is read only if it is named outright";
+            refusal.get_or_insert_with(|| Error::new(ErrorKind::Invalid, &entry.path, cause));
+            false
+        }
+        Choice::Skip if entry.path.name() == PENDING.as_bytes() => {
+            let cause = "the folder has a _PENDING mark: the job that writes it has not finished";
+            refusal = Some(Error::new(ErrorKind::Busy, dir, cause));
+            false
+        }
+        choice => matches!(choice, Choice::Found | Choice::Named),
+    });
+    if let Some(error) = refusal {
+        return Err(error);
+    }
+    sort_by_name(&mut found.entries);
+    Ok(Visible { entries: found.entries, busy })
+}
+
+/// Drops the prefixes that another one covers. An empty list stands for all names.
+fn prune(prefixes: &mut Vec<&[u8]>) {
+    prefixes.sort_unstable();
+    prefixes.dedup_by(|longer, shorter| longer.starts_with(shorter));
+    prefixes.retain(|prefix| !prefix.is_empty());
+}
+
+fn merge(prefixes: &mut Vec<&[u8]>) {
+    prefixes.sort_unstable();
+    prefixes.dedup();
+    if prefixes.len() > MAX_PREFIXES {
+        let shared = shared_len(prefixes.iter().copied());
+        *prefixes = vec![&prefixes[0][..shared]];
+    }
+}
+
+fn shared_len<'a>(mut texts: impl Iterator<Item = &'a [u8]>) -> usize {
+    let mut shared = texts.next().unwrap_or_default();
+    for text in texts {
+        if !text.starts_with(shared) {
+            shared = &shared[..shared.iter().zip(text).take_while(|(a, b)| a == b).count()];
+        }
+    }
+    shared.len()
+}
+
+/// Sorts on the first bytes in which the paths differ, held as a number: following two pointers
+/// for each comparison would take longer than listing a large directory does.
+fn sort_by_name(entries: &mut [FileStatus]) {
+    let shared = shared_len(entries.iter().map(|entry| entry.path.as_bytes()));
+    entries.sort_by_cached_key(|entry| {
+        let rest = &entry.path.as_bytes()[shared..];
+        let mut head = [0; 16];
+        let len = rest.len().min(head.len());
+        head[..len].copy_from_slice(&rest[..len]);
+        (u128::from_be_bytes(head), (rest.len() > len).then(|| entry.path.clone()))
+    });
+}

@@ -1,0 +1,105 @@
+//! Reads that are pinned to a listed version.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::ops::Range;
+use std::os::unix::fs::{FileExt, MetadataExt};
+use std::time::SystemTime;
+
+use rustix::fs::{Mode, OFlags};
+
+use super::{at, inode, modified};
+use crate::{Error, ErrorKind, FileStatus, Inode, Kind, Result, Uri};
+
+pub(super) fn open(listed: &FileStatus, range: Range<u64>) -> Result<Box<dyn Read + Send>> {
+    let path = &listed.path;
+    if listed.kind == Kind::Stream {
+        return if range.start > 0 {
+            Err(Error::new(ErrorKind::Unsupported, path, "a stream is read from its start"))
+        } else if path.is_stdin() {
+            Ok(Box::new(io::stdin()))
+        } else {
+            Ok(Box::new(File::open(path.as_path()).map_err(at(path))?))
+        };
+    }
+    // Without NONBLOCK, a FIFO put in the file's place would hang the run.
+    let flags = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NONBLOCK;
+    let handle = rustix::fs::open(listed.location().as_path(), flags, Mode::empty());
+    let mut reader = PinnedReader {
+        file: handle.map_err(|errno| Error::io(path, errno))?.into(),
+        range: range.start..range.end.min(listed.len),
+        path: path.clone(),
+        listed_len: listed.len,
+        inode: listed.inode(),
+        seen: (listed.len, listed.modified),
+    };
+    if reader.range.is_empty() {
+        reader.check()?;
+    }
+    Ok(Box::new(reader))
+}
+
+struct PinnedReader {
+    file: File,
+    range: Range<u64>,
+    path: Uri,
+    listed_len: u64,
+    inode: Option<Inode>,
+    /// The latest length and time at which the listed bytes were known to be intact.
+    seen: (u64, SystemTime),
+}
+
+impl PinnedReader {
+    fn check(&mut self) -> Result<()> {
+        let metadata = self.file.metadata().map_err(at(&self.path))?;
+        let now = (metadata.len(), modified(&metadata));
+        let changed = |cause| Err(Error::new(ErrorKind::Changed, &self.path, cause));
+        if metadata.nlink() == 0 {
+            let cause = "the file was deleted while it was being read";
+            Err(Error::new(ErrorKind::NotFound, &self.path, cause))
+        } else if self.inode.is_some_and(|listed| listed != inode(&metadata)) {
+            changed("the file was replaced after it was listed")
+        } else if now == self.seen {
+            Ok(())
+        } else if now.0 < self.seen.0 {
+            changed("the file shrank after it was listed")
+        } else if self.inode.is_none() || now.0 == self.listed_len {
+            Err(Error::changed(&self.path))
+        } else if self.was_listed_between_lines()? {
+            self.seen = now;
+            Ok(())
+        } else {
+            changed("the file is still being written, and was listed in the middle of a record")
+        }
+    }
+
+    fn was_listed_between_lines(&self) -> Result<bool> {
+        let mut last = [b'\n'];
+        if let Some(offset) = self.listed_len.checked_sub(1) {
+            self.file.read_exact_at(&mut last, offset).map_err(at(&self.path))?;
+        }
+        Ok(last == [b'\n'])
+    }
+}
+
+impl Read for PinnedReader {
+    fn read(&mut self, buf: &mut [u8]) -> io::Result<usize> {
+        let left = self.range.end.saturating_sub(self.range.start);
+        let wanted = left.min(buf.len() as u64) as usize;
+        if wanted == 0 {
+            return Ok(0);
+        }
+        let read = rustix::io::retry_on_intr(|| {
+            rustix::io::pread(&self.file, &mut buf[..wanted], self.range.start)
+        });
+        // Checking after the read vouches for these very bytes, and is a small file's only check.
+        self.check()?;
+        match read.map_err(|errno| Error::io(&self.path, errno))? {
+            0 => Err(Error::changed(&self.path).into()),
+            count => {
+                self.range.start += count as u64;
+                Ok(count)
+            }
+        }
+    }
+}

@@ -1,0 +1,23 @@
+//! Tests of the public API.
+
+mod listing;
+mod reading;
+
+use std::sync::Arc;
+
+use hadio_fs::testing::{MemoryStore, conformance};
+use hadio_fs::{FileSystem, LocalFileSystem, Uri};
+
+#[test]
+fn local_files_conform() {
+    let dir = tempfile::tempdir().unwrap();
+    let store: Arc<dyn FileSystem> = Arc::new(LocalFileSystem);
+    conformance(&store, &Uri::from(dir.path()).join("new"));
+}
+
+#[test]
+fn memory_stores_conform() {
+    for store in [MemoryStore::with_rename(), MemoryStore::without_rename()] {
+        conformance(&(Arc::new(store) as _), &Uri::parse("mem://bucket/new"));
+    }
+}
