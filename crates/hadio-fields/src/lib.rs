@@ -1,1 +1,62 @@
-//! Fields and fast filters for log and table records.
+//! Fields and fast filters for log and table records, parsed from the same strings as hadio's flags.
+//!
+//! A [`Query`] names a [`Format`], the [`Filter`]s that a record must pass and the [`Field`]s to
+//! take from it. [`Selection`] checks the query once and is shared between threads. Each thread
+//! makes a [`Parser`], which turns one record at a time into a [`Row`] without allocating.
+//!
+//! A parser keeps a [`Tally`] of what it could not read. [`Selection::review`] turns the merged
+//! tallies into warnings or an error, so that a wrong format never looks like an answer. [`Sum`]
+//! adds up the numbers in fields exactly.
+//!
+//! ```
+//! use hadio_fields::{FileFacts, Query, Selection};
+//!
+//! let selection = Selection::new(Query {
+//!     format: "json".parse()?,
+//!     filters: vec!["status >= 500".parse()?],
+//!     fields: vec!["request.url?id".parse()?, "@dir".parse()?],
+//!     ..Query::default()
+//! })?;
+//! let file = FileFacts { path: b"/logs/web1/access.log", modified: std::time::UNIX_EPOCH };
+//! let mut parser = selection.parser();
+//! parser.start_file(&file, None, true)?;
+//!
+//! assert!(parser.select(br#"{"status": 200}"#, None).is_none());
+//! let record = br#"{"status": 503, "request": {"url": "/buy?id=a%20b"}}"#;
+//! let row = parser.select(record, None).unwrap();
+//! assert_eq!(row.get(0), Some(&b"a b"[..]));
+//! assert_eq!(row.get(1), Some(&b"web1"[..]));
+//!
+//! assert!(selection.review(&parser.take_tally())?.is_empty());
+//! # Ok::<(), hadio_fields::Error>(())
+//! ```
+
+mod error;
+mod escape;
+mod facts;
+mod field;
+mod filter;
+mod format;
+mod guess;
+mod header;
+mod literal;
+mod parser;
+mod plan;
+mod read;
+mod review;
+mod selection;
+mod span;
+mod step;
+mod sum;
+mod tally;
+
+pub use error::Error;
+pub use escape::{escape_into, unescape_flag};
+pub use facts::FileFacts;
+pub use field::Field;
+pub use filter::Filter;
+pub use format::Format;
+pub use parser::{Parser, Row};
+pub use selection::{Query, Selection};
+pub use sum::Sum;
+pub use tally::Tally;

@@ -1,0 +1,54 @@
+/// A query that makes no sense, or that doesn't fit the records.
+#[derive(Debug, Clone, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A format, field, condition or escape that can't be used as typed.
+    #[error("bad {what} `{text}`: {cause}")]
+    Usage {
+        /// What the text was meant to be.
+        what: &'static str,
+        /// The text, made safe to print.
+        text: String,
+        /// What is wrong, and what is accepted.
+        cause: String,
+    },
+    /// A file's header doesn't lead to the columns asked for. The caller adds the path.
+    #[error("{cause}; the header is `{header}`{hint}")]
+    Header {
+        /// What is wrong.
+        cause: String,
+        /// The header found, made safe to print.
+        header: String,
+        /// The likely flag with its lead-in, or nothing.
+        hint: String,
+    },
+    /// No record that was parsed fits the query.
+    #[error("{cause}{hint}")]
+    WrongFormat {
+        /// What no record had.
+        cause: String,
+        /// The likely flag and a record, with their lead-in, or nothing.
+        hint: String,
+    },
+}
+
+impl Error {
+    pub(crate) fn usage(what: &'static str, text: impl AsRef<[u8]>, cause: impl ToString) -> Self {
+        Error::Usage { what, text: printable(text.as_ref(), 200), cause: cause.to_string() }
+    }
+}
+
+/// The first `limit` bytes of `text`, with nothing in them that a terminal would act on.
+pub(crate) fn printable(text: &[u8], limit: usize) -> String {
+    let mut shown = String::new();
+    for character in String::from_utf8_lossy(&text[..text.len().min(limit)]).chars() {
+        match character {
+            '"' | '\'' | '\\' => shown.push(character),
+            _ => shown.extend(character.escape_debug()),
+        }
+    }
+    if text.len() > limit {
+        shown.push('…');
+    }
+    shown
+}

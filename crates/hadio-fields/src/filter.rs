@@ -1,0 +1,119 @@
+use std::cmp::Ordering;
+use std::str::FromStr;
+
+use regex::bytes::Regex;
+
+use crate::{Error, Field, Sum};
+
+/// Something that a record must satisfy: a `--where` condition or a `--grep` text.
+#[derive(Debug, Clone)]
+pub struct Filter(pub(crate) Rule);
+
+#[derive(Debug, Clone)]
+pub(crate) enum Rule {
+    Grep(Vec<u8>),
+    Where(Field, Test),
+}
+
+/// An operator with its value.
+#[derive(Debug, Clone)]
+pub(crate) struct Test {
+    pub(crate) check: Check,
+    pub(crate) negated: bool,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum Check {
+    Equals(Vec<u8>),
+    IsMissing,
+    Matches(Regex),
+    OrderOfBytes(fn(Ordering) -> bool, Vec<u8>),
+    OrderOfNumbers(fn(Ordering) -> bool, Sum),
+}
+
+/// Longer operators come before those that they start with.
+const OPERATORS: [&str; 10] = ["==", "!=", "!~", "<=", ">=", "<>", "=", "~", "<", ">"];
+
+impl Filter {
+    /// Keeps the records that hold `text`.
+    pub fn grep(text: impl AsRef<[u8]>) -> Filter {
+        Filter(Rule::Grep(text.as_ref().to_vec()))
+    }
+
+    /// Parses `FIELD OP VALUE`, cut at the first operator. The value need not be UTF-8.
+    pub fn parse(text: &[u8]) -> Result<Filter, Error> {
+        let bad = |cause: &str| Error::usage("condition", text, cause);
+        let operator_at = |at: usize| {
+            OPERATORS.into_iter().find(|op| text[at..].starts_with(op.as_bytes())).zip(Some(at))
+        };
+        let (operator, at) = (0..text.len())
+            .find_map(operator_at)
+            .ok_or_else(|| bad("write FIELD OP VALUE, with =, !=, ~, !~, <, <=, > or >="))?;
+        let field = match str::from_utf8(text[..at].trim_ascii()) {
+            Ok("") => return Err(bad("a field must come before the operator")),
+            Ok(field) => field.parse()?,
+            Err(_) => return Err(bad("a field's name must be UTF-8")),
+        };
+        let value = text[at + operator.len()..].trim_ascii_start();
+        let order = |accepts| match Sum::parse(value) {
+            Some(number) => Check::OrderOfNumbers(accepts, number),
+            None => Check::OrderOfBytes(accepts, value.to_vec()),
+        };
+        let check = match operator {
+            "<" => order(Ordering::is_lt),
+            "<=" => order(Ordering::is_le),
+            ">" => order(Ordering::is_gt),
+            ">=" => order(Ordering::is_ge),
+            "<>" => return Err(bad("write != for \"not equal\"")),
+            "~" | "!~" => Check::Matches(compile(
+                str::from_utf8(value).map_err(|_| bad(r"write other bytes as (?-u:\xNN)"))?,
+            )?),
+            _ if value == br"\N" => Check::IsMissing,
+            _ => Check::Equals(value.to_vec()),
+        };
+        Ok(Filter(Rule::Where(field, Test { check, negated: operator.starts_with('!') })))
+    }
+}
+
+impl FromStr for Filter {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Filter, Error> {
+        Filter::parse(text.as_bytes())
+    }
+}
+
+pub(crate) fn compile(pattern: &str) -> Result<Regex, Error> {
+    Regex::new(pattern).map_err(|cause| Error::usage("regex", pattern, cause))
+}
+
+impl Test {
+    #[inline]
+    pub(crate) fn passes(&self, value: Option<&[u8]>) -> bool {
+        let holds = match (&self.check, value) {
+            (Check::Equals(wanted), Some(value)) => wanted == value,
+            (check, Some(value)) => check.holds(value),
+            (check, None) => matches!(check, Check::IsMissing),
+        };
+        holds != self.negated
+    }
+
+    pub(crate) fn compares_numbers(&self) -> bool {
+        matches!(self.check, Check::OrderOfNumbers(..))
+    }
+}
+
+impl Check {
+    fn holds(&self, value: &[u8]) -> bool {
+        match self {
+            Check::Equals(wanted) => wanted == value,
+            // Database dumps, and our own output, spell a missing value out.
+            Check::IsMissing => value == br"\N",
+            Check::Matches(regex) => regex.is_match(value),
+            Check::OrderOfBytes(accepts, bound) => accepts(value.cmp(bound)),
+            Check::OrderOfNumbers(accepts, bound) => {
+                Sum::parse(value).is_some_and(|number| accepts(number.cmp(bound)))
+            }
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! The names of columns, from a header, a `#Fields:` line or the format itself.
+
+use crate::error::printable;
+use crate::format::Kind;
+use crate::read::{Reader, combined};
+use crate::span::Span;
+
+/// Names past this many are not looked at.
+const MAX_NAMES: usize = 1 << 16;
+
+#[derive(Debug, Default)]
+pub(crate) struct Names(Vec<String>);
+
+impl Names {
+    /// The names that the format fixes. A group with no name has an empty one.
+    pub(crate) fn of_format(kind: &Kind) -> Names {
+        Names(match kind {
+            Kind::Combined => combined::NAMES.map(str::to_owned).to_vec(),
+            Kind::Regex(regex) => {
+                regex.capture_names().skip(1).map(|name| name.unwrap_or("").to_owned()).collect()
+            }
+            _ => Vec::new(),
+        })
+    }
+
+    /// The columns of `header`, or `None` if it is invalid in the format.
+    pub(crate) fn of_header(kind: &Kind, header: &[u8]) -> Option<Names> {
+        let most = (header.len() + 1).min(MAX_NAMES);
+        let (mut spans, mut scratch) = (vec![Span::ABSENT; most], Vec::new());
+        let mut reader = Reader::new(kind, (0..most).collect(), &[], 0);
+        reader.read(header, &mut spans, &mut scratch).then(|| {
+            let present = spans.iter().take_while(|&&span| span != Span::ABSENT);
+            Names::of(present.map(|span| span.get(header, &scratch).unwrap_or_default()))
+        })
+    }
+
+    /// The names that follow `#Fields:`.
+    pub(crate) fn of_directive(names: &[u8]) -> Names {
+        let names = names.split(u8::is_ascii_whitespace).filter(|name| !name.is_empty());
+        Names::of(names.take(MAX_NAMES))
+    }
+
+    fn of<'a>(names: impl Iterator<Item = &'a [u8]>) -> Names {
+        Names(names.map(|name| String::from_utf8_lossy(name).into_owned()).collect())
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// The column called `name`, or failing that, so called but for letter case and outer blanks.
+    pub(crate) fn find(&self, name: &str) -> Result<Option<usize>, String> {
+        let loose = |name: &str| name.trim().to_lowercase();
+        let columns = |matches: &dyn Fn(&str) -> bool| -> Vec<usize> {
+            (0..self.len()).filter(|&column| matches(&self.0[column])).collect()
+        };
+        let mut found = columns(&|other| other == name);
+        if found.is_empty() {
+            let wanted = loose(name);
+            found = columns(&|other| loose(other) == wanted);
+        }
+        match found[..] {
+            [first, second, ..] => Err(format!(
+                "columns {} and {} are both called `{}`, so give a number",
+                first + 1,
+                second + 1,
+                printable(name.as_bytes(), 200)
+            )),
+            _ => Ok(found.first().copied()),
+        }
+    }
+
+    /// The names, or for those that are empty their numbers.
+    pub(crate) fn list(&self) -> String {
+        let shown = self.0.iter().zip(1..).map(|(name, number): (_, usize)| match name.as_str() {
+            "" => number.to_string(),
+            name => name.to_owned(),
+        });
+        shown.collect::<Vec<_>>().join(", ")
+    }
+}

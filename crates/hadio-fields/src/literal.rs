@@ -1,0 +1,101 @@
+//! The shortcut that skips records unparsed: a text that every selected record must hold.
+
+use memchr::memmem::Finder;
+use regex_syntax::ParserBuilder;
+use regex_syntax::hir::literal::{ExtractKind, Extractor};
+
+use crate::Field;
+use crate::escape::{hex, json_escape};
+use crate::filter::{Check, Test};
+use crate::format::Kind;
+use crate::step::Step;
+
+#[derive(Debug, Clone)]
+pub(crate) struct Literal {
+    pub(crate) finder: Finder<'static>,
+    /// The ways in which a record could hold the text without showing it.
+    disguises: Vec<Disguise>,
+}
+
+/// A kind of escape, which matters only where it stands for one of certain bytes.
+#[derive(Debug, Clone)]
+struct Disguise {
+    mark: Finder<'static>,
+    decode: fn(&[u8]) -> Option<u8>,
+    /// Indexed by byte. The last entry stands for all that are not ASCII.
+    matters: [bool; 129],
+}
+
+impl Literal {
+    pub(crate) fn plain(text: &[u8]) -> Literal {
+        Literal { finder: Finder::new(text).into_owned(), disguises: Vec::new() }
+    }
+
+    /// The literal that a condition implies, if it is worth a search.
+    pub(crate) fn implied(kind: &Kind, field: &Field, test: &Test) -> Option<Literal> {
+        let text = match &test.check {
+            _ if test.negated => return None,
+            Check::Equals(value) => value.clone(),
+            Check::Matches(regex) => required_by(regex.as_str())?,
+            _ => return None,
+        };
+        let base = field.base();
+        let parameters = base.steps.iter().filter(|s| matches!(s, Step::Parameter(_))).count();
+        let rewritten = match kind {
+            Kind::Combined if base.name.eq_ignore_ascii_case("time") => true,
+            Kind::Csv(_) | Kind::Space | Kind::Combined | Kind::W3c => text.contains(&b'"'),
+            _ => false,
+        };
+        if rewritten || text.len() < 2 || parameters > 1 || base.name.starts_with('@') {
+            return None;
+        }
+
+        let mut literal = Literal::plain(&text);
+        let mut bytes = text;
+        if parameters == 1 {
+            literal.disguises.push(Disguise::new("%", &bytes, |at| Some(hex(&at[1..], 2)? as u8)));
+            // The percent escape could be escaped in its turn.
+            bytes.extend_from_slice(b"%0123456789abcdefABCDEF");
+        }
+        if kind.has_keys() {
+            let has_short_escape = bytes.iter().any(|b| matches!(b, 0..b' ' | b'"' | b'\\' | b'/'));
+            let mark = if has_short_escape { r"\" } else { r"\u" };
+            let decode = |at: &[u8]| Some(u32::from(json_escape(at)?.0).min(128) as u8);
+            literal.disguises.push(Disguise::new(mark, &bytes, decode));
+        }
+        Some(literal)
+    }
+
+    /// Whether no escape in `text` could stand for a part of the literal. What is true of a buffer
+    /// is true of each record in it.
+    pub(crate) fn is_sound_in(&self, text: &[u8]) -> bool {
+        self.disguises.iter().all(|disguise| {
+            let mut bytes = disguise.mark.find_iter(text).map(|at| (disguise.decode)(&text[at..]));
+            !bytes.any(|byte| byte.is_some_and(|byte| disguise.matters[usize::from(byte.min(128))]))
+        })
+    }
+
+    /// Whether `record` reaches the parser even when the caller takes the shortcut.
+    pub(crate) fn admits(&self, record: &[u8]) -> bool {
+        self.finder.find(record).is_some() || !self.is_sound_in(record)
+    }
+}
+
+impl Disguise {
+    fn new(mark: &'static str, bytes: &[u8], decode: fn(&[u8]) -> Option<u8>) -> Disguise {
+        let mut matters = [false; 129];
+        for &byte in bytes {
+            matters[usize::from(byte.min(128))] = true;
+        }
+        Disguise { mark: Finder::new(mark), decode, matters }
+    }
+}
+
+/// The longer of what every match of `pattern` starts with and ends with.
+fn required_by(pattern: &str) -> Option<Vec<u8>> {
+    let tree = ParserBuilder::new().utf8(false).build().parse(pattern).ok()?;
+    let extract = |kind| Extractor::new().kind(kind).extract(&tree);
+    let (starts, ends) = (extract(ExtractKind::Prefix), extract(ExtractKind::Suffix));
+    let both = [starts.longest_common_prefix(), ends.longest_common_suffix()];
+    both.into_iter().flatten().max_by_key(|text| text.len()).map(<[u8]>::to_vec)
+}

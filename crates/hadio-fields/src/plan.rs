@@ -1,0 +1,197 @@
+//! Fields resolved to slots, for one set of column names.
+//!
+//! Each record fills an array of spans: first the reader's slots, then the others.
+
+use crate::Field;
+use crate::error::printable;
+use crate::facts::Fact;
+use crate::format::Kind;
+use crate::header::Names;
+use crate::read::Reader;
+use crate::span::Span;
+use crate::step::{Step, whole_number};
+
+/// Where a value comes from, before any steps.
+#[derive(Debug, Clone, PartialEq)]
+enum Source {
+    Column(usize),
+    Named(String),
+    Record,
+    Key,
+    Fact(Fact),
+}
+
+/// A field that is the first present of several sources, or has steps.
+#[derive(Debug, Clone)]
+struct Derived {
+    slot: usize,
+    choices: Vec<(usize, Vec<Step>)>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Plan {
+    reader: Reader,
+    /// How many slots the reader fills.
+    read: usize,
+    record_slot: Option<usize>,
+    key_slot: Option<usize>,
+    derived: Vec<Derived>,
+    /// Whether any slot but the reader's changes from record to record.
+    has_more: bool,
+    pub(crate) facts: Vec<(usize, Fact)>,
+    /// The slot of each field.
+    pub(crate) slots: Vec<usize>,
+    pub(crate) slot_count: usize,
+}
+
+impl Plan {
+    /// With `strict`, a name that leads nowhere is an error. Without, it is always missing.
+    pub(crate) fn new(
+        kind: &Kind,
+        fields: &[Field],
+        names: &Names,
+        strict: bool,
+    ) -> Result<Plan, Unresolved> {
+        let mut choices = Vec::new();
+        for field in fields {
+            let unresolved = |ambiguity| Unresolved { field: field.clone(), ambiguity };
+            choices.push(match sources_of(kind, field, names) {
+                Ok(found) if strict && found.is_empty() => return Err(unresolved(None)),
+                Err(ambiguity) if strict => return Err(unresolved(Some(ambiguity))),
+                found => found.unwrap_or_default(),
+            });
+        }
+
+        let mut sources: Vec<Source> = Vec::new();
+        for (source, _) in choices.iter().flatten() {
+            if !sources.contains(source) {
+                sources.push(source.clone());
+            }
+        }
+        sources.sort_by_key(|source| match source {
+            Source::Column(column) => (0, *column),
+            Source::Named(_) => (0, 0),
+            _ => (1, 0),
+        });
+        let slot_of = |wanted: &Source| sources.iter().position(|source| source == wanted);
+
+        let (mut columns, mut keys, mut facts) = (Vec::new(), Vec::new(), Vec::new());
+        for (slot, source) in sources.iter().enumerate() {
+            match source {
+                Source::Column(column) => columns.push(*column),
+                Source::Named(name) => keys.push(name.as_str()),
+                Source::Fact(fact) => facts.push((slot, fact.clone())),
+                Source::Record | Source::Key => {}
+            }
+        }
+
+        let (mut slots, mut derived) = (Vec::new(), Vec::new());
+        for found in choices {
+            let choices: Vec<_> = found
+                .into_iter()
+                .filter_map(|(from, steps)| Some((slot_of(&from)?, steps)))
+                .collect();
+            match &choices[..] {
+                [(slot, steps)] if steps.is_empty() => slots.push(*slot),
+                _ => {
+                    let slot = sources.len() + derived.len();
+                    slots.push(slot);
+                    derived.push(Derived { slot, choices });
+                }
+            }
+        }
+        let (record_slot, key_slot) = (slot_of(&Source::Record), slot_of(&Source::Key));
+        Ok(Plan {
+            read: columns.len() + keys.len(),
+            reader: Reader::new(kind, columns, &keys, names.len()),
+            has_more: record_slot.is_some() || key_slot.is_some() || !derived.is_empty(),
+            slot_count: sources.len() + derived.len(),
+            record_slot,
+            key_slot,
+            derived,
+            facts,
+            slots,
+        })
+    }
+
+    pub(crate) fn divides_records(&self) -> bool {
+        self.read > 0
+    }
+
+    /// Fills every slot but those of facts. Returns false if the record is invalid.
+    #[inline]
+    pub(crate) fn fill(
+        &mut self,
+        record: &[u8],
+        key: Option<&[u8]>,
+        spans: &mut [Span],
+        scratch: &mut Vec<u8>,
+    ) -> bool {
+        let valid = self.read == 0 || self.reader.read(record, &mut spans[..self.read], scratch);
+        if self.has_more {
+            self.fill_more(record, key, spans, scratch);
+        }
+        valid
+    }
+
+    fn fill_more(&self, record: &[u8], key: Option<&[u8]>, spans: &mut [Span], out: &mut Vec<u8>) {
+        if let Some(slot) = self.record_slot {
+            spans[slot] = Span::new(0, record.len());
+        }
+        if let Some(slot) = self.key_slot {
+            spans[slot] = key.map_or(Span::ABSENT, |key| Span::written(out, |out| out.extend(key)));
+        }
+        for Derived { slot, choices } in &self.derived {
+            spans[*slot] = match choices.iter().find(|(from, _)| spans[*from] != Span::ABSENT) {
+                Some((from, steps)) => Step::apply(steps, spans[*from], record, out),
+                None => Span::ABSENT,
+            };
+        }
+    }
+}
+
+/// A field that names no column, or more than one.
+pub(crate) struct Unresolved {
+    pub(crate) field: Field,
+    ambiguity: Option<String>,
+}
+
+impl Unresolved {
+    pub(crate) fn cause(self) -> String {
+        let name = printable(self.field.base().name.as_bytes(), 200);
+        self.ambiguity.unwrap_or_else(|| format!("no column is called `{name}`"))
+    }
+}
+
+/// The places to look for `field`, best first.
+fn sources_of(
+    kind: &Kind,
+    field: &Field,
+    names: &Names,
+) -> Result<Vec<(Source, Vec<Step>)>, String> {
+    let mut found = Vec::new();
+    for reading in field.readings() {
+        if kind.has_keys() {
+            found.push((Source::Named(reading.name.to_owned()), reading.steps));
+        } else if let Some(column) = names.find(reading.name)? {
+            return Ok(vec![(Source::Column(column), reading.steps)]);
+        }
+    }
+    let base = field.base();
+    let mut add = |source| found.push((source, base.steps.clone()));
+    match (whole_number(base.name), kind) {
+        (Some(0), _) => add(Source::Record),
+        (Some(_), Kind::Json | Kind::Logfmt | Kind::Combined) => {}
+        (Some(group), Kind::Regex(_)) if group > names.len() => {}
+        (Some(number), _) => add(Source::Column(number - 1)),
+        (None, _) if base.name == "@key" => add(Source::Key),
+        (None, Kind::Json | Kind::Logfmt) if let Some(name) = base.name.strip_prefix('.') => {
+            add(Source::Named(name.to_owned()));
+        }
+        (None, _) => {}
+    }
+    if let Some(fact) = Fact::named(base.name) {
+        add(Source::Fact(fact));
+    }
+    Ok(found)
+}

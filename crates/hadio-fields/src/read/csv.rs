@@ -1,0 +1,77 @@
+//! CSV as in RFC 4180, except that a quote within an unquoted column is an ordinary byte.
+
+use fearless_simd::Simd;
+
+use super::scan::{BLOCK, Marks, Text, between};
+use crate::span::Span;
+
+/// Marks the separators outside quotes, at least as far as the one that ends column `last`.
+/// Returns false if a quote anywhere is left open, or is followed by more text.
+#[inline(always)]
+pub(super) fn mark<S: Simd>(
+    text: Text<'_, S>,
+    separator: u8,
+    last: usize,
+    marks: &mut Marks,
+) -> bool {
+    marks.clear();
+    // Each carries the last bit of one block into the next.
+    let (mut inside, mut may_open, mut just_closed) = (false, 1, 0);
+    let (mut at, mut misplaced) = (0, 0);
+    while at < text.bytes.len() {
+        let block = text.block(at);
+        let (quotes, separators) = (block.equal(b'"'), block.equal(separator));
+        let quoted = between(quotes, inside);
+        // A doubled quote passes as one that closes and one that opens.
+        let (opening, closing, edges) = (quotes & quoted, quotes & !quoted, quotes | separators);
+        misplaced |= opening & !(edges << 1 | may_open);
+        misplaced |= (closing << 1 | just_closed) & !edges & block.within;
+        (inside, may_open, just_closed) = (quoted >> 63 == 1, edges >> 63, closing >> 63);
+        if marks.len() <= last {
+            marks.push::<6>(at, separators & !quoted);
+        }
+        at += BLOCK;
+    }
+    if misplaced == 0 { !inside } else { mark_bytewise(text.bytes, separator, last, marks) }
+}
+
+/// The same for records with stray quotes, where quotes don't simply alternate.
+#[cold]
+fn mark_bytewise(record: &[u8], separator: u8, last: usize, marks: &mut Marks) -> bool {
+    #[derive(Clone, Copy, PartialEq)]
+    enum State {
+        Start,
+        Bare,
+        Quoted,
+        Closed,
+    }
+    marks.clear();
+    let mut state = State::Start;
+    for (at, &byte) in record.iter().enumerate() {
+        state = match (state, byte) {
+            (State::Quoted, b'"') => State::Closed,
+            (State::Quoted, _) | (State::Start | State::Closed, b'"') => State::Quoted,
+            _ if byte == separator => {
+                marks.push::<1>(at, u64::from(marks.len() <= last));
+                State::Start
+            }
+            (State::Closed, _) => return false,
+            _ => State::Bare,
+        };
+    }
+    state != State::Quoted
+}
+
+/// Narrows a column of a valid record to its value.
+#[inline]
+pub(super) fn unquote(span: &mut Span, record: &[u8], scratch: &mut Vec<u8>) {
+    let Some([b'"', inner @ .., b'"']) = span.get(record, &[]) else { return };
+    if memchr::memchr(b'"', inner).is_none() {
+        *span = span.part(1, 1 + inner.len());
+        return;
+    }
+    *span = Span::written(scratch, |out| {
+        // Every other piece is the second quote of a pair.
+        inner.split_inclusive(|&byte| byte == b'"').step_by(2).for_each(|piece| out.extend(piece));
+    });
+}

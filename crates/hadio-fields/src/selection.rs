@@ -1,0 +1,204 @@
+use std::sync::Arc;
+
+use memchr::memmem::Finder;
+
+use crate::facts::Fact;
+use crate::filter::{Rule, Test};
+use crate::format::Kind;
+use crate::header::Names;
+use crate::literal::Literal;
+use crate::plan::Plan;
+use crate::span::Span;
+use crate::step::Step;
+use crate::{Error, Field, FileFacts, Filter, Format, Parser, Tally};
+
+/// Which records to keep, and what to take from them.
+#[derive(Debug, Clone, Default)]
+pub struct Query {
+    /// How records divide into fields.
+    pub format: Format,
+    /// All of these must hold.
+    pub filters: Vec<Filter>,
+    /// The values of each [`Row`](crate::Row).
+    pub fields: Vec<Field>,
+    /// Whether each file has a header, which the caller gives to [`Parser::start_file`].
+    pub header: bool,
+    /// A line that starts with one of these is a comment.
+    pub skip_prefixes: Vec<Vec<u8>>,
+}
+
+/// A checked [`Query`], cheap to clone and to share between threads.
+#[derive(Debug, Clone)]
+pub struct Selection(pub(crate) Arc<Compiled>);
+
+#[derive(Debug)]
+pub(crate) struct Compiled {
+    pub(crate) kind: Kind,
+    pub(crate) header: bool,
+    pub(crate) skip_prefixes: Vec<Vec<u8>>,
+    pub(crate) skips_blank_lines: bool,
+    pub(crate) greps: Vec<Finder<'static>>,
+    /// Each field that is asked of records, once. `tests` and `outputs` index it.
+    pub(crate) fields: Vec<Field>,
+    pub(crate) tests: Vec<(usize, Test)>,
+    pub(crate) outputs: Vec<usize>,
+    pub(crate) literal: Option<Literal>,
+    /// The plan while no header or `#Fields:` line is known.
+    pub(crate) plan: Plan,
+    file_tests: Vec<FileTest>,
+}
+
+#[derive(Debug)]
+struct FileTest {
+    fact: Fact,
+    steps: Vec<Step>,
+    test: Test,
+    /// Whether records may have a field of this name, and so decide where the path is silent.
+    defers: bool,
+}
+
+impl Selection {
+    /// Checks that the query's fields can exist in its format.
+    pub fn new(query: Query) -> Result<Selection, Error> {
+        let Query { format: Format(kind), filters, header, skip_prefixes, .. } = query;
+        check_flags(&kind, &skip_prefixes)?;
+        let names_vary = matches!(kind, Kind::W3c) || (header && kind.has_columns());
+
+        let mut fields = Vec::new();
+        let mut index_of = |field: Field| {
+            fields.iter().position(|known| *known == field).unwrap_or_else(|| {
+                fields.push(field);
+                fields.len() - 1
+            })
+        };
+        let (mut greps, mut tests, mut file_tests) = (Vec::new(), Vec::new(), Vec::new());
+        let mut literals = Vec::new();
+        for Filter(rule) in filters {
+            match rule {
+                Rule::Grep(text) if text.is_empty() => {}
+                Rule::Grep(text) => {
+                    greps.push(Finder::new(&text).into_owned());
+                    literals.push(Literal::plain(&text));
+                }
+                Rule::Where(field, test) => {
+                    let on_file = FileTest::new(&field, &test, names_vary || kind.has_keys())?;
+                    if on_file.as_ref().is_none_or(|on_file| on_file.defers) {
+                        literals.extend(Literal::implied(&kind, &field, &test));
+                        tests.push((index_of(field), test));
+                    }
+                    file_tests.extend(on_file);
+                }
+            }
+        }
+        let outputs = query.fields.into_iter().map(index_of).collect();
+
+        let names = Names::of_format(&kind);
+        let plan = Plan::new(&kind, &fields, &names, !names_vary).map_err(|unresolved| {
+            let cause = match kind {
+                Kind::Combined => format!("the combined format has {}", names.list()),
+                Kind::Regex(_) if names.len() == 0 => "the regex has no groups".to_owned(),
+                Kind::Regex(_) => format!("the regex's groups are {}", names.list()),
+                _ => "give a column number; names need --header, or a --format such as json".into(),
+            };
+            Error::usage("field", unresolved.field.text(), cause)
+        })?;
+        let any_line_is_valid =
+            matches!(kind, Kind::Separated(_) | Kind::Hive | Kind::Space | Kind::Regex(_));
+        Ok(Selection(Arc::new(Compiled {
+            literal: literals.into_iter().max_by_key(|literal| literal.finder.needle().len()),
+            skips_blank_lines: header || !any_line_is_valid,
+            kind,
+            header,
+            skip_prefixes,
+            greps,
+            fields,
+            tests,
+            outputs,
+            plan,
+            file_tests,
+        })))
+    }
+
+    /// Whether the conditions on `@` fields let this file through. A [`Parser`] takes it that
+    /// they did.
+    pub fn selects_file(&self, file: &FileFacts<'_>) -> bool {
+        let mut scratch = Vec::new();
+        self.0.file_tests.iter().all(|FileTest { fact, steps, test, defers }| {
+            let span = Step::apply(steps, fact.write(file, &mut scratch), &[], &mut scratch);
+            (*defers && span == Span::ABSENT) || test.passes(span.get(&[], &scratch))
+        })
+    }
+
+    /// False if [`Parser::select`] would keep every line and take nothing from it, so that the
+    /// caller can simply count lines.
+    pub fn reads_records(&self) -> bool {
+        !(self.0.fields.is_empty() && self.0.greps.is_empty()) || self.0.may_ignore_lines()
+    }
+
+    /// Whether `line` is no record: a comment, a W3C directive, or a blank line in a format that
+    /// has none. A file's header is its first line that is not ignored.
+    pub fn ignores(&self, line: &[u8]) -> bool {
+        self.0.ignores(line)
+    }
+
+    /// A parser for one thread.
+    pub fn parser(&self) -> Parser {
+        Parser::new(Arc::clone(&self.0))
+    }
+
+    /// Judges the merged tallies of a whole run: warnings to show, or an error if the records
+    /// are plainly in another format.
+    pub fn review(&self, tally: &Tally) -> Result<Vec<String>, Error> {
+        crate::review::review(&self.0, tally)
+    }
+}
+
+impl Compiled {
+    pub(crate) fn may_ignore_lines(&self) -> bool {
+        self.skips_blank_lines || !self.skip_prefixes.is_empty()
+    }
+
+    #[inline]
+    pub(crate) fn ignores(&self, line: &[u8]) -> bool {
+        let is_blank = |byte: &u8| {
+            byte.is_ascii_whitespace() && self.kind.separator() != Some(std::slice::from_ref(byte))
+        };
+        (self.skips_blank_lines && line.iter().all(is_blank))
+            || (matches!(self.kind, Kind::W3c) && line.starts_with(b"#"))
+            || self.skip_prefixes.iter().any(|prefix| line.starts_with(prefix))
+    }
+
+    pub(crate) fn is_compared_as_number(&self, field: usize) -> bool {
+        self.tests.iter().any(|(tested, test)| *tested == field && test.compares_numbers())
+    }
+}
+
+impl FileTest {
+    fn new(field: &Field, test: &Test, records_have_names: bool) -> Result<Option<Self>, Error> {
+        if field.text() == "@mtime" && test.compares_numbers() {
+            return Err(Error::usage("condition on", "@mtime", "give a date, as in 2026-12-26"));
+        }
+        let base = field.base();
+        Ok(Fact::named(base.name).filter(|_| base.name != "@key").map(|fact| FileTest {
+            defers: records_have_names && matches!(fact, Fact::Folder(_)),
+            fact,
+            steps: base.steps,
+            test: test.clone(),
+        }))
+    }
+}
+
+fn check_flags(kind: &Kind, skip_prefixes: &[Vec<u8>]) -> Result<(), Error> {
+    match kind {
+        Kind::Separated(separator) if separator.is_empty() => {
+            Err(Error::usage("separator", "", "give at least one byte"))
+        }
+        Kind::Csv(byte @ (b'"' | b'\r' | b'\n')) => {
+            Err(Error::usage("separator", [*byte], "it has another meaning in CSV"))
+        }
+        _ if skip_prefixes.iter().any(Vec::is_empty) => {
+            Err(Error::usage("comment prefix", "", "it would skip every line"))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,49 @@
+/// Where a value lies: in the record, or in the scratch buffer if it had to be decoded.
+///
+/// Scratch offsets have their top bit set, and the ways to be missing are out of range for both
+/// buffers, so one bounds check finds the common case.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Span {
+    pub(crate) start: usize,
+    pub(crate) end: usize,
+}
+
+const SCRATCH: usize = 1 << (usize::BITS - 1);
+
+impl Span {
+    /// The record has no such field, which may be a sign of a wrong format.
+    pub(crate) const ABSENT: Span = Span::new(0, usize::MAX);
+    /// The record has the field, and says that it has no value.
+    pub(crate) const NULL: Span = Span::new(1, usize::MAX);
+    /// The record has the field, but not the URL parameter asked of it.
+    pub(crate) const NO_PARAMETER: Span = Span::new(2, usize::MAX);
+
+    #[inline]
+    pub(crate) const fn new(start: usize, end: usize) -> Span {
+        Span { start, end }
+    }
+
+    /// The span of whatever `write` appends to `scratch`.
+    pub(crate) fn written(scratch: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>)) -> Span {
+        let start = scratch.len();
+        write(scratch);
+        Span::new(SCRATCH + start, SCRATCH + scratch.len())
+    }
+
+    #[inline]
+    pub(crate) fn is_missing(self) -> bool {
+        self.end == usize::MAX
+    }
+
+    #[inline]
+    pub(crate) fn get<'a>(self, record: &'a [u8], scratch: &'a [u8]) -> Option<&'a [u8]> {
+        let in_scratch = || scratch.get(self.start ^ SCRATCH..self.end ^ SCRATCH);
+        record.get(self.start..self.end).or_else(in_scratch)
+    }
+
+    /// The bytes from `start` to `end` within this span.
+    #[inline]
+    pub(crate) fn part(self, start: usize, end: usize) -> Span {
+        Span::new(self.start + start, self.start + end)
+    }
+}

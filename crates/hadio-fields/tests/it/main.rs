@@ -1,0 +1,55 @@
+//! The crate as a caller sees it.
+
+mod differential;
+mod formats;
+mod public;
+mod reports;
+mod selecting;
+mod sums;
+
+use std::time::{Duration, UNIX_EPOCH};
+
+use hadio_fields::{Error, FileFacts, Format, Parser, Query, Selection};
+
+fn query(format: &str, filters: &[&str], fields: &[&str]) -> Query {
+    Query {
+        format: match format.split_once(' ') {
+            Some(("sep", separator)) => Format::separated(separator),
+            Some(("csv", separator)) => Format::csv(separator.as_bytes()[0]),
+            Some((_, pattern)) => Format::regex(pattern).unwrap(),
+            None => format.parse().unwrap(),
+        },
+        filters: filters.iter().map(|filter| filter.parse().unwrap()).collect(),
+        fields: fields.iter().map(|field| field.parse().unwrap()).collect(),
+        ..Query::default()
+    }
+}
+
+fn file(path: &str) -> FileFacts<'_> {
+    FileFacts { path: path.as_bytes(), modified: UNIX_EPOCH + Duration::from_millis(86_400_500) }
+}
+
+fn start(query: Query) -> Parser {
+    let mut parser = Selection::new(query).unwrap().parser();
+    parser.start_file(&file("/logs/dt=1/a.log"), None, true).unwrap();
+    parser
+}
+
+/// The row's first `width` values between bars, with `∅` for a missing one.
+fn row(parser: &mut Parser, record: &[u8], width: usize) -> Option<String> {
+    let row = parser.select(record, None)?;
+    let values = (0..width).map(|index| row.get(index).map_or("∅".into(), String::from_utf8_lossy));
+    Some(values.collect::<Vec<_>>().join("|"))
+}
+
+/// The rows of a whole file, and the review.
+fn run(query: Query, text: &str) -> Result<(Vec<String>, Vec<String>), Error> {
+    let (width, has_header) = (query.fields.len(), query.header);
+    let selection = Selection::new(query)?;
+    let mut lines = text.lines().map(str::as_bytes);
+    let header = has_header.then(|| lines.find(|line| !selection.ignores(line))).flatten();
+    let mut parser = selection.parser();
+    parser.start_file(&file("/logs/dt=1/a.log"), header, true)?;
+    let rows = lines.filter_map(|line| row(&mut parser, line, width)).collect();
+    Ok((rows, selection.review(&parser.take_tally())?))
+}

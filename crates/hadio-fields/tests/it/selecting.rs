@@ -1,0 +1,127 @@
+use hadio_fields::{Filter, Query, Selection};
+
+use crate::{file, query, row, start};
+
+#[test]
+fn conditions() {
+    let cases: &[(&str, &[&str], &[&str])] = &[
+        ("2=action=click", &["action=click"], &["action=clicks", "∅"]),
+        (" 2 == a b", &["a b"], &["a"]),
+        ("2=", &[""], &["∅"]),
+        ("2!=a", &["b", "∅"], &["a"]),
+        ("2~^a.c", &["abcd"], &["xabc", "∅"]),
+        ("2!~a", &["b", "∅"], &["bab"]),
+        ("2>=10", &["10.0", "1e1", " +11"], &["9", "x", "", "NaN", "∅"]),
+        ("2>9007199254740992", &["9007199254740993"], &["9007199254740992"]),
+        ("2<0.1", &["0.09999999999999999999999999999999999999999999", "-1e300"], &[".1"]),
+        ("2<=2026-12", &["2026-11-30", "2026-12"], &["2026-12-01", "∅"]),
+        (r"2=\N", &["∅", r"\N"], &[""]),
+        (r"2!=\N", &[""], &["∅"]),
+    ];
+    for (condition, passing, failing) in cases {
+        let mut parser = start(query("tsv", &[condition], &[]));
+        for value in passing.iter().chain(*failing) {
+            let record = format!("x\t{value}").replace("\t∅", "");
+            let passed = parser.select(record.as_bytes(), None).is_some();
+            assert_eq!(passed, passing.contains(value), "{condition} on {value}");
+        }
+    }
+}
+
+#[test]
+fn all_filters_must_hold() {
+    let mut query = query("tsv", &["1!=b"], &[]);
+    query.filters.extend([Filter::grep(b"\xff"), Filter::parse(b"2=\xff\xfe").unwrap()]);
+    let mut parser = start(query);
+    let records: [&[u8]; 3] = [b"a\t\xff\xfe", b"b\t\xff\xfe", b"a\t\xff"];
+    assert_eq!(records.map(|record| parser.select(record, None).is_some()), [true, false, false]);
+}
+
+#[test]
+fn usage_errors_say_what_is_accepted() {
+    for (condition, wanted) in
+        [("a", "FIELD OP VALUE"), ("=a", "before the operator"), ("1<>2", "!="), ("1~(", "regex")]
+    {
+        let message = condition.parse::<Filter>().unwrap_err().to_string();
+        assert!(message.contains(wanted), "{message}");
+    }
+    for (query, wanted) in [
+        (query("tsv", &[], &["user"]), "--header"),
+        (query("combined", &["code=1"], &[]), "status"),
+        (query("regex (?<a>.)(.)", &[], &["3"]), "a, 2"),
+        (query("tsv", &["@mtime>2026"], &[]), "a date"),
+        (query("sep ", &[], &[]), "one byte"),
+    ] {
+        let message = Selection::new(query).unwrap_err().to_string();
+        assert!(message.contains(wanted), "{message}");
+    }
+}
+
+#[test]
+fn conditions_on_facts_choose_files() {
+    let chooses = |format, condition, path| {
+        Selection::new(query(format, &[condition], &[])).unwrap().selects_file(&file(path))
+    };
+    for format in ["tsv", "json"] {
+        assert!(chooses(format, "@mtime>=1970-01-02", "/a") && !chooses(format, "@name~gz", "/a"));
+        assert!(chooses(format, "@t=1:2", "/t=0/t=1%3A2/a") && !chooses(format, "@t=1", "/t=2/a"));
+        assert!(chooses(format, r"@t=\N", "/t=__HIVE_DEFAULT_PARTITION__/a"));
+    }
+    assert!(!chooses("tsv", "@timestamp=1", "/timestamp=1"));
+    assert!(chooses("json", "@timestamp=1", "/a"));
+
+    let mut parser = start(query("json", &["@timestamp>5", "@dt=1", ".@name=n"], &[]));
+    assert!(parser.select(br#"{"@timestamp":6,"@name":"n"}"#, None).is_some());
+    assert!(parser.select(br#"{"@timestamp":5,"@name":"n"}"#, None).is_none());
+}
+
+#[test]
+fn lines_are_simply_counted_only_when_each_is_a_record() {
+    let reads = |query| Selection::new(query).unwrap().reads_records();
+    assert!(!reads(query("tsv", &["@name=a"], &[])));
+    assert!(reads(query("tsv", &["1=a"], &[])) && reads(query("json", &[], &[])));
+    assert!(reads(Query { skip_prefixes: vec![b"#".to_vec()], ..Query::default() }));
+}
+
+#[test]
+fn names_are_resolved_file_by_file() {
+    let query = Query { header: true, ..query("tsv", &[], &["b", "@name"]) };
+    let mut parser = Selection::new(query).unwrap().parser();
+    for (path, header, wanted) in [("x", "a\tb", "2|x"), ("y", "a\tb", "2|y"), ("z", "b", "1|z")] {
+        parser.start_file(&file(path), Some(header.as_bytes()), false).unwrap();
+        assert_eq!(row(&mut parser, b"1\t2", 2).unwrap(), wanted);
+    }
+}
+
+#[test]
+fn a_literal_never_hides_a_selected_record() {
+    let time = r#"a - - [17/May/2015:10:05:03 +0000] "GET /" 200 5"#;
+    for (format, condition, record) in [
+        ("json", "a=click", r#"{"a":"cl\u0069ck"}"#),
+        ("json", "a=/buy", r#"{"a":"\/buy"}"#),
+        ("json", "a~é😀", r#"{"a":"é\ud83d\ude00"}"#),
+        ("json", "a?q=go", r#"{"a":"?q=g\u00256f"}"#),
+        ("logfmt", "a=x\ty", r#"a="x\ty""#),
+        ("tsv", "1?q=go", "/?q=g%6F"),
+        ("tsv", "1?q?r=go", "/?q=r%3Dg%256F"),
+        ("tsv", "1~(?i)click", "CLICK"),
+        ("tsv", "1~click|view", "view"),
+        ("tsv", "@dt~^1$", "x"),
+        ("csv", r#"1=a"b"#, r#""a""b""#),
+        ("space", r#"1=a"b"#, r#""a\"b""#),
+        ("combined", "time:10=2015-05-17", time),
+    ] {
+        let (mut parser, record) = (start(query(format, &[condition], &[])), record.as_bytes());
+        assert!(parser.select(record, None).is_some(), "{condition}");
+        let found = parser.literal().is_none_or(|literal| literal.find(record).is_some());
+        assert!(found || !parser.literal_is_sound_in(record), "{condition}");
+    }
+}
+
+#[test]
+fn escapes_of_other_bytes_leave_the_shortcut_open() {
+    let parser = start(query("json", &["a~^click[0-9]"], &[]));
+    assert_eq!(parser.literal().unwrap().needle(), b"click");
+    assert!(parser.literal_is_sound_in(br#"{"a":"\u00e9\u0026\"\/"}"#));
+    assert!(start(query("tsv", &["0?q=go"], &[])).literal_is_sound_in(b"?q=%20%"));
+}
