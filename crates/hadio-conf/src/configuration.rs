@@ -1,14 +1,26 @@
-use std::collections::BTreeMap;
+use std::borrow::Cow;
 use std::fmt;
 
+use crate::expand::{expand, runaway};
+use crate::load::hadoop_name;
+use crate::secret::{HIDDEN, Secrets};
+use crate::store::{Assignment, Store};
 use crate::value::{parse_boolean, parse_integer};
 use crate::{Error, Key, Origin, parse_size};
 
-/// Settings by name. Every getter that takes a [`Key`] also knows its old names and its default.
+/// The most text that one call may expand many values to.
+const MAX_TOTAL_LEN: usize = 16 << 20;
+
+/// Settings by name.
+///
+/// Among files, the later definition wins unless an earlier one is final. A value from
+/// [`set`](Self::set) or [`define`](Self::define) beats every file, whenever it was loaded.
+///
+/// Getters expand `${}` references. Those that take a [`Key`] treat its old names as the same
+/// setting, and fall back to its default. `Debug` shows the names and no values.
 #[derive(Clone, Default)]
 pub struct Configuration {
-    values: BTreeMap<String, (usize, String)>,
-    assignments: usize,
+    pub(crate) store: Store,
 }
 
 impl Configuration {
@@ -19,19 +31,37 @@ impl Configuration {
 
     /// Sets a value.
     pub fn set(&mut self, name: &str, value: &str) {
-        self.assignments += 1;
-        self.values.insert(name.trim().to_owned(), (self.assignments, value.to_owned()));
+        self.set_from(name, value, Origin::Code);
+    }
+
+    /// Sets a value, and the origin that errors and reports will give for it.
+    pub fn set_from(&mut self, name: &str, value: &str, origin: Origin) {
+        self.store.add_override(name.trim().to_owned(), value.to_owned(), origin);
+    }
+
+    /// Sets a value from the `key=value` argument of a `-D` flag, and returns the key.
+    pub fn define(&mut self, argument: &str) -> Result<String, Error> {
+        let origin = Origin::Flag("-D");
+        let Some((name, value)) = argument.split_once('=').filter(|(n, _)| !n.trim().is_empty())
+        else {
+            // What follows the name may be a secret after the wrong separator.
+            let is_separator = |c: char| !c.is_alphanumeric() && !"._-".contains(c);
+            let name = argument.trim().split(is_separator).next().unwrap_or_default();
+            return Err(Error::syntax(origin, format!("expected KEY=VALUE at {name:?}")));
+        };
+        let name = hadoop_name(name.trim());
+        self.set_from(name, value, origin);
+        Ok(name.to_owned())
     }
 
     /// Whether anything but the default gives the key a value.
     pub fn is_set(&self, key: &Key) -> bool {
-        key.names().any(|name| self.values.contains_key(name))
+        self.store.get(key.names()).is_some()
     }
 
     /// The value with any blanks round it, for separators and delimiters.
     pub fn raw_text(&self, key: &Key) -> Result<Option<String>, Error> {
-        let latest = key.names().filter_map(|name| self.values.get(name)).max();
-        Ok(latest.map(|(_, value)| value.as_str()).or(key.default).map(str::to_owned))
+        self.assignment(key).map(|assignment| self.expanded(&assignment)).transpose()
     }
 
     /// The value without the blanks round it.
@@ -62,29 +92,67 @@ impl Configuration {
         accepted: &str,
         parse: impl FnOnce(&str) -> Option<T>,
     ) -> Result<Option<T>, Error> {
-        let Some(value) = self.raw_text(key)? else { return Ok(None) };
-        parse(value.trim()).map(Some).ok_or_else(|| Error::Invalid {
-            origin: Origin::Code,
-            key: key.name.to_owned(),
-            value,
-            accepted: accepted.to_owned(),
+        let Some(assignment) = self.assignment(key) else { return Ok(None) };
+        let value = self.expanded(&assignment)?;
+        parse(value.trim()).map(Some).ok_or_else(|| {
+            let secret = Secrets::of(&self.store).taint(&assignment);
+            Error::Invalid {
+                origin: assignment.origin.clone(),
+                key: assignment.name.clone(),
+                value: if secret { HIDDEN } else { value.trim() }.to_owned(),
+                accepted: accepted.to_owned(),
+            }
         })
     }
 
     /// The trimmed value of a name that is only known at run time.
     pub fn lookup(&self, name: &str) -> Result<Option<String>, Error> {
-        Ok(self.values.get(name).map(|(_, value)| value.trim().to_owned()))
+        let value = self.store.get([name]).map(|assignment| self.expanded(assignment));
+        Ok(value.transpose()?.map(|value| value.trim().to_owned()))
     }
 
     /// The whole name and trimmed value of every setting whose name starts with `prefix`, sorted.
+    /// Secrets are included.
     pub fn with_prefix(&self, prefix: &str) -> Result<Vec<(String, String)>, Error> {
-        let matching = self.values.iter().filter(|(name, _)| name.starts_with(prefix));
-        Ok(matching.map(|(name, (_, value))| (name.clone(), value.trim().to_owned())).collect())
+        let mut budget = Budget::default();
+        let matching = self.store.iter().filter(|assignment| assignment.name.starts_with(prefix));
+        matching
+            .map(|assignment| {
+                let value = self.expanded(assignment)?;
+                budget.spend(assignment, &value)?;
+                Ok((assignment.name.clone(), value.trim().to_owned()))
+            })
+            .collect()
+    }
+
+    pub(crate) fn assignment(&self, key: &Key) -> Option<Cow<'_, Assignment>> {
+        self.store.get(key.names()).map(Cow::Borrowed).or_else(|| {
+            let (name, value) = (key.name.to_owned(), key.default?.to_owned());
+            Some(Cow::Owned(Assignment { order: 0, name, value, origin: Origin::Default }))
+        })
+    }
+
+    pub(crate) fn expanded(&self, assignment: &Assignment) -> Result<String, Error> {
+        expand(&self.store, assignment, |_| ())
     }
 }
 
 impl fmt::Debug for Configuration {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_set().entries(self.values.keys()).finish()
+        f.write_str("Configuration ")?;
+        f.debug_set().entries(self.store.iter().map(|assignment| &assignment.name)).finish()
+    }
+}
+
+/// Stops many short references to one long value from filling memory.
+#[derive(Default)]
+pub(crate) struct Budget {
+    spent: usize,
+}
+
+impl Budget {
+    pub(crate) fn spend(&mut self, assignment: &Assignment, value: &str) -> Result<(), Error> {
+        self.spent += value.len();
+        if self.spent > MAX_TOTAL_LEN { Err(runaway(assignment)) } else { Ok(()) }
     }
 }

@@ -1,4 +1,5 @@
 use std::io;
+use std::path::PathBuf;
 
 use crate::Origin;
 
@@ -18,10 +19,47 @@ pub enum Error {
         /// What the key accepts.
         accepted: String,
     },
+    /// A value whose `${}` references form a loop or grow too large.
+    #[error(
+        "{origin}: the ${{}} references in {} form a loop or expand too far",
+        key.escape_debug()
+    )]
+    Runaway {
+        /// Where it was set.
+        origin: Origin,
+        /// The name it was set under.
+        key: String,
+    },
+    /// A file or a `-D` argument that is malformed, or an include that can't be followed.
+    #[error("{origin}: {problem}")]
+    Syntax {
+        /// Where the problem is.
+        origin: Origin,
+        /// What it is.
+        problem: String,
+    },
+    /// A file or directory that can't be read, or that passes a limit.
+    #[error("cannot load settings from {}: {cause}", path.display())]
+    Read {
+        /// The file or directory.
+        path: PathBuf,
+        /// Why not.
+        cause: io::Error,
+    },
+}
+
+impl Error {
+    pub(crate) fn syntax(origin: Origin, problem: impl Into<String>) -> Self {
+        Self::Syntax { origin, problem: problem.into() }
+    }
 }
 
 impl From<Error> for io::Error {
     fn from(error: Error) -> Self {
-        Self::new(io::ErrorKind::InvalidInput, error)
+        let kind = match &error {
+            Error::Read { cause, .. } => cause.kind(),
+            _ => io::ErrorKind::InvalidInput,
+        };
+        Self::new(kind, error)
     }
 }

@@ -38,3 +38,28 @@ impl Key {
         std::iter::once(self.name).chain(self.old_names.iter().copied())
     }
 }
+
+/// The known name that `name` is probably a misspelling of; `None` if it is known or unlike any.
+///
+/// ```
+/// use hadio_conf::{Key, suggest};
+///
+/// let known = [Key::new("mapreduce.job.reduces")];
+/// assert_eq!(suggest("mapreduce.job.reducers", &known), Some("mapreduce.job.reduces"));
+/// assert_eq!(suggest("mapreduce.job.reduces", &known), None);
+/// assert_eq!(suggest("mapreduce.job.name", &known), None);
+/// ```
+pub fn suggest<'a>(name: &str, known: impl IntoIterator<Item = &'a Key>) -> Option<&'static str> {
+    let folded = name.to_ascii_lowercase().replace(['_', '-'], ".");
+    let tolerance = (name.len() / 8).clamp(1, 4);
+    let (distance, _, nearest) = known
+        .into_iter()
+        .flat_map(Key::names)
+        .filter(|known| known.len().abs_diff(name.len()) <= tolerance)
+        .map(|known| {
+            let distance = strsim::osa_distance(&folded, known);
+            (distance.min(strsim::osa_distance(name, known)), known != name, known)
+        })
+        .min()?;
+    (nearest != name && distance <= tolerance).then_some(nearest)
+}

@@ -1,13 +1,46 @@
-//! Hadoop's Configuration: site XML, properties files and old key names.
+//! Hadoop's `Configuration`: site XML, properties files and old key names.
+//!
+//! A [`Configuration`] gathers settings from files and flags, and remembers each one's
+//! [`Origin`]. Code that acts on a setting declares a [`Key`] and reads it with a typed getter.
+//! Getters forgive what has only one meaning (blanks, letter case, `128m`). Where Hadoop would
+//! silently take the default, they return an [`Error`] that names the file and the line.
+//!
+//! ```
+//! use hadio_conf::{Configuration, Key};
+//!
+//! const COMPRESS: Key = Key::new("mapreduce.output.fileoutputformat.compress")
+//!     .old_names(&["mapred.output.compress"])
+//!     .default("false");
+//!
+//! let mut conf = Configuration::new();
+//! let site = "<property><name>mapred.output.compress</name><value> TRUE </value></property>";
+//! conf.load_text("mapred-site.xml", site)?;
+//! assert_eq!(conf.boolean(&COMPRESS)?, Some(true));
+//! assert_eq!(conf.setting(&COMPRESS)?.unwrap().origin.to_string(), "mapred-site.xml:1");
+//!
+//! conf.define("mapred.output.compress=yes")?;
+//! assert_eq!(
+//!     conf.boolean(&COMPRESS).unwrap_err().to_string(),
+//!     r#"-D: mapred.output.compress is "yes", but must be true or false"#,
+//! );
+//! # Ok::<(), hadio_conf::Error>(())
+//! ```
 
 mod configuration;
 mod error;
+mod expand;
 mod key;
+mod load;
 mod origin;
+mod report;
+mod secret;
+mod store;
 mod value;
 
 pub use configuration::Configuration;
 pub use error::Error;
-pub use key::Key;
+pub use key::{Key, suggest};
 pub use origin::Origin;
+pub use report::{Export, Setting};
+pub use secret::is_secret;
 pub use value::parse_size;
