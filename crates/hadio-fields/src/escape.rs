@@ -42,6 +42,35 @@ pub fn unescape_flag(text: &[u8]) -> Result<Vec<u8>, Error> {
     }
 }
 
+/// Which characters a text holds. DEL and all beyond ASCII count as one.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct CharSet(u128);
+
+impl CharSet {
+    pub(crate) const ALL: CharSet = CharSet(u128::MAX);
+
+    pub(crate) fn of(text: &[u8]) -> CharSet {
+        let mut set = CharSet::default();
+        text.iter().for_each(|&byte| set.insert(byte.into()));
+        set
+    }
+
+    #[inline]
+    pub(crate) fn insert(&mut self, character: char) {
+        self.0 |= 1 << u32::from(character).min(127);
+    }
+
+    #[inline]
+    pub(crate) fn contains(self, character: char) -> bool {
+        self.0 >> u32::from(character).min(127) & 1 == 1
+    }
+
+    #[inline]
+    pub(crate) fn meets(self, other: CharSet) -> bool {
+        self.0 & other.0 != 0
+    }
+}
+
 /// The value of the `count` hexadecimal digits that `text` starts with.
 pub(crate) fn hex(text: &[u8], count: usize) -> Option<u32> {
     let mut digits = text.get(..count)?.iter();
@@ -49,6 +78,7 @@ pub(crate) fn hex(text: &[u8], count: usize) -> Option<u32> {
 }
 
 /// The character and the length of the JSON escape that `text` starts with, backslash included.
+#[inline]
 pub(crate) fn json_escape(text: &[u8]) -> Option<(char, usize)> {
     let character = match *text.get(1)? {
         byte @ (b'"' | b'\\' | b'/') => char::from(byte),

@@ -5,7 +5,7 @@ use regex_syntax::ParserBuilder;
 use regex_syntax::hir::literal::{ExtractKind, Extractor};
 
 use crate::Field;
-use crate::escape::{hex, json_escape};
+use crate::escape::{CharSet, hex, json_escape};
 use crate::filter::{Check, Test};
 use crate::format::Kind;
 use crate::step::Step;
@@ -17,13 +17,12 @@ pub(crate) struct Literal {
     disguises: Vec<Disguise>,
 }
 
-/// A kind of escape, which matters only where it stands for one of certain bytes.
+/// A kind of escape, which matters only where it stands for one of certain characters.
 #[derive(Debug, Clone)]
 struct Disguise {
     mark: Finder<'static>,
-    decode: fn(&[u8]) -> Option<u8>,
-    /// Indexed by byte. The last entry stands for all that are not ASCII.
-    matters: [bool; 129],
+    decode: fn(&[u8]) -> Option<char>,
+    matters: CharSet,
 }
 
 impl Literal {
@@ -53,14 +52,16 @@ impl Literal {
         let mut literal = Literal::plain(&text);
         let mut bytes = text;
         if parameters == 1 {
-            literal.disguises.push(Disguise::new("%", &bytes, |at| Some(hex(&at[1..], 2)? as u8)));
+            literal
+                .disguises
+                .push(Disguise::new("%", &bytes, |at| char::from_u32(hex(&at[1..], 2)?)));
             // The percent escape could be escaped in its turn.
             bytes.extend_from_slice(b"%0123456789abcdefABCDEF");
         }
         if kind.has_keys() {
             let has_short_escape = bytes.iter().any(|b| matches!(b, 0..b' ' | b'"' | b'\\' | b'/'));
             let mark = if has_short_escape { r"\" } else { r"\u" };
-            let decode = |at: &[u8]| Some(u32::from(json_escape(at)?.0).min(128) as u8);
+            let decode = |at: &[u8]| Some(json_escape(at)?.0);
             literal.disguises.push(Disguise::new(mark, &bytes, decode));
         }
         Some(literal)
@@ -69,9 +70,8 @@ impl Literal {
     /// Whether no escape in `text` could stand for a part of the literal. What is true of a buffer
     /// is true of each record in it.
     pub(crate) fn is_sound_in(&self, text: &[u8]) -> bool {
-        self.disguises.iter().all(|disguise| {
-            let mut bytes = disguise.mark.find_iter(text).map(|at| (disguise.decode)(&text[at..]));
-            !bytes.any(|byte| byte.is_some_and(|byte| disguise.matters[usize::from(byte.min(128))]))
+        !self.disguises.iter().any(|Disguise { mark, decode, matters }| {
+            mark.find_iter(text).filter_map(|at| decode(&text[at..])).any(|c| matters.contains(c))
         })
     }
 
@@ -82,12 +82,8 @@ impl Literal {
 }
 
 impl Disguise {
-    fn new(mark: &'static str, bytes: &[u8], decode: fn(&[u8]) -> Option<u8>) -> Disguise {
-        let mut matters = [false; 129];
-        for &byte in bytes {
-            matters[usize::from(byte.min(128))] = true;
-        }
-        Disguise { mark: Finder::new(mark), decode, matters }
+    fn new(mark: &'static str, bytes: &[u8], decode: fn(&[u8]) -> Option<char>) -> Disguise {
+        Disguise { mark: Finder::new(mark), decode, matters: CharSet::of(bytes) }
     }
 }
 

@@ -21,14 +21,19 @@ pub(super) fn mark<S: Simd>(
     while at < text.bytes.len() {
         let block = text.block(at);
         let (quotes, separators) = (block.equal(b'"'), block.equal(separator));
-        let quoted = between(quotes, inside);
-        // A doubled quote passes as one that closes and one that opens.
-        let (opening, closing, edges) = (quotes & quoted, quotes & !quoted, quotes | separators);
-        misplaced |= opening & !(edges << 1 | may_open);
-        misplaced |= (closing << 1 | just_closed) & !edges & block.within;
-        (inside, may_open, just_closed) = (quoted >> 63 == 1, edges >> 63, closing >> 63);
+        let edges = quotes | separators;
+        let mut quoted = if inside { u64::MAX } else { 0 };
+        if quotes | just_closed != 0 {
+            quoted = between(quotes, inside);
+            // A doubled quote passes as one that closes and one that opens.
+            let (opening, closing) = (quotes & quoted, quotes & !quoted);
+            misplaced |= opening & !(edges << 1 | may_open);
+            misplaced |= (closing << 1 | just_closed) & !edges & block.within;
+            (inside, just_closed) = (quoted >> 63 == 1, closing >> 63);
+        }
+        may_open = edges >> 63;
         if marks.len() <= last {
-            marks.push::<6>(at, separators & !quoted);
+            marks.push(text.simd, at, separators & !quoted);
         }
         at += BLOCK;
     }
@@ -52,7 +57,7 @@ fn mark_bytewise(record: &[u8], separator: u8, last: usize, marks: &mut Marks) -
             (State::Quoted, b'"') => State::Closed,
             (State::Quoted, _) | (State::Start | State::Closed, b'"') => State::Quoted,
             _ if byte == separator => {
-                marks.push::<1>(at, u64::from(marks.len() <= last));
+                marks.push_in_batches::<1>(at, u64::from(marks.len() <= last));
                 State::Start
             }
             (State::Closed, _) => return false,

@@ -128,8 +128,8 @@ impl Reader {
                 return marks.as_slice().len() + 1 == width;
             }
             Method::Json(paths) => {
-                return vectorised!(json::mark_quotes, marks).is_some_and(|has_escapes| {
-                    paths.read(record, marks.as_slice(), has_escapes, spans, scratch)
+                return vectorised!(json::mark_quotes, marks).is_some_and(|escaped| {
+                    json::read(paths, record, marks.as_slice(), escaped, spans, scratch)
                 });
             }
             Method::Logfmt(keys) => {

@@ -4,7 +4,7 @@
 //! the instruction set. That rules out closures and iterator adapters round these calls.
 
 use fearless_simd::prelude::*;
-use fearless_simd::u8x64;
+use fearless_simd::{mask8x64, u8x64};
 
 pub(super) const BLOCK: usize = 64;
 
@@ -14,7 +14,7 @@ pub(super) struct Text<'a, S> {
     pub(super) bytes: &'a [u8],
     /// The record, or a longer copy of one that is shorter than a block.
     padded: &'a [u8],
-    simd: S,
+    pub(super) simd: S,
 }
 
 /// Up to 64 bytes of a record. Bit 0 of a mask is the first of them.
@@ -115,6 +115,15 @@ pub(super) fn between(mut quotes: u64, starts_inside: bool) -> u64 {
     if starts_inside { !quotes } else { quotes }
 }
 
+#[inline(always)]
+fn compresses_in_one_step<S: Simd>(simd: S) -> bool {
+    match simd.level() {
+        #[cfg(target_arch = "x86_64")]
+        fearless_simd::Level::Avx512(_) => true,
+        _ => false,
+    }
+}
+
 /// The offsets of a record's separators or quotes, ascending.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Marks {
@@ -139,10 +148,27 @@ impl Marks {
         &self.offsets[..self.len]
     }
 
-    /// Adds `base` plus the index of each set bit. It writes `BATCH` at a time, needed or not,
-    /// because a loop that ran once for each bit would be mispredicted in every block.
+    /// Adds `base` plus the index of each set bit.
     #[inline(always)]
-    pub(super) fn push<const BATCH: usize>(&mut self, base: usize, mut bits: u64) {
+    pub(super) fn push<S: Simd>(&mut self, simd: S, base: usize, bits: u64) {
+        let count = bits.count_ones() as usize;
+        if compresses_in_one_step(simd)
+            && count <= 16
+            && let Some(room) = self.offsets.get_mut(self.len..self.len + 16)
+        {
+            let indices = u8x64::from_fn(simd, |index| index as u8);
+            let first_16 = indices.compress(mask8x64::from_bitmask(simd, bits)).widen().0.widen().0;
+            (first_16 + base as u32).store_slice(room);
+            self.len += count;
+        } else {
+            self.push_in_batches::<8>(base, bits);
+        }
+    }
+
+    /// The same without vectors. It writes `BATCH` at a time, needed or not, because a loop that
+    /// ran once for each bit would be mispredicted in every block.
+    #[inline(always)]
+    pub(super) fn push_in_batches<const BATCH: usize>(&mut self, base: usize, mut bits: u64) {
         let mut at = self.len;
         self.len += bits.count_ones() as usize;
         loop {

@@ -12,7 +12,7 @@ pub(super) fn mark<S: Simd>(text: Text<'_, S>, separator: u8, last: usize, marks
     marks.clear();
     let mut at = 0;
     while at < text.bytes.len() && marks.len() <= last {
-        marks.push::<6>(at, text.block(at).equal(separator));
+        marks.push(text.simd, at, text.block(at).equal(separator));
         at += BLOCK;
     }
 }

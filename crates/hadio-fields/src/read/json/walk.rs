@@ -1,0 +1,162 @@
+//! The second pass: follows the grammar from quote to quote, and notes the wanted values.
+
+use super::paths::{Node, Paths, Sieve};
+use super::tokens::{expect, scalar_end, skip_space};
+use crate::escape::{CharSet, unescape_json};
+use crate::span::Span;
+
+/// A record that nests deeper is invalid.
+const MAX_DEPTH: u32 = 256;
+
+/// Returns whether the record is valid. `quotes` and `escaped` come from the first pass.
+pub(crate) fn read(
+    paths: &mut Paths,
+    record: &[u8],
+    quotes: &[u32],
+    escaped: CharSet,
+    spans: &mut [Span],
+    scratch: &mut Vec<u8>,
+) -> bool {
+    spans.fill(Span::ABSENT);
+    let Paths { nodes, characters, depths } = paths;
+    let mut walk = Walk {
+        record,
+        strings: quotes.as_chunks().0,
+        has_escapes: escaped.meets(CharSet::ALL),
+        decodes_keys: escaped.meets(*characters),
+        nodes,
+        depths,
+        spans,
+        scratch,
+    };
+    let end = expect(record, 0, b'{').and_then(|at| walk.object(at, nodes.first(), 1));
+    end.is_some_and(|end| skip_space(record, end) == record.len())
+}
+
+/// Each method takes an offset and returns the one after what it read, or `None` if that is invalid.
+struct Walk<'a> {
+    record: &'a [u8],
+    /// The quotes of the strings still ahead.
+    strings: &'a [[u32; 2]],
+    has_escapes: bool,
+    decodes_keys: bool,
+    nodes: &'a [Node],
+    depths: &'a mut [u32],
+    spans: &'a mut [Span],
+    scratch: &'a mut Vec<u8>,
+}
+
+impl<'a> Walk<'a> {
+    /// Follows an object from just after its brace.
+    fn object(&mut self, mut at: usize, node: Option<&'a Node>, depth: u32) -> Option<usize> {
+        let record = self.record;
+        if let Some(end) = expect(record, at, b'}') {
+            return Some(end);
+        }
+        let sieve = match node {
+            None => Sieve::NONE,
+            Some(_) if self.decodes_keys => Sieve::ALL,
+            Some(node) => &node.sieve,
+        };
+        loop {
+            expect(record, at, b'"')?;
+            self.strings = skip_plain_members(record, self.strings, sieve);
+            let key = *self.strings.split_off_first()?;
+            at = expect(record, key[1] as usize + 1, b':')?;
+            let child = match node {
+                Some(node) if sieve.passes(record, key) => self.child(node, key),
+                _ => None,
+            };
+            at = self.value(at, child, depth)?;
+            match expect(record, at, b',') {
+                Some(next) => at = next,
+                None => return expect(record, at, b'}'),
+            }
+        }
+    }
+
+    /// Follows an array from just after its bracket. Its keys are 0, 1 and so on.
+    fn array(&mut self, mut at: usize, node: Option<&'a Node>, depth: u32) -> Option<usize> {
+        if let Some(end) = expect(self.record, at, b']') {
+            return Some(end);
+        }
+        for index in 0u32.. {
+            let child =
+                node.and_then(|node| node.child(itoa::Buffer::new().format(index).as_bytes()));
+            at = self.value(at, child.map(|child| &self.nodes[child]), depth)?;
+            let Some(next) = expect(self.record, at, b',') else { break };
+            at = next;
+        }
+        expect(self.record, at, b']')
+    }
+
+    #[inline(always)]
+    fn value(&mut self, at: usize, node: Option<&'a Node>, depth: u32) -> Option<usize> {
+        let start = skip_space(self.record, at);
+        let end = match *self.record.get(start)? {
+            b'"' => self.strings.split_off_first()?[1] as usize + 1,
+            b'{' if depth < MAX_DEPTH => self.object(start + 1, node, depth + 1)?,
+            b'[' if depth < MAX_DEPTH => self.array(start + 1, node, depth + 1)?,
+            _ => scalar_end(self.record, start)?,
+        };
+        if let Some(&Node { slot: Some(slot), .. }) = node
+            && (self.spans[slot] == Span::ABSENT || depth < self.depths[slot])
+        {
+            self.depths[slot] = depth;
+            self.spans[slot] = match &self.record[start..end] {
+                [b'"', inner @ .., _] if self.has_escapes && inner.contains(&b'\\') => {
+                    Span::written(self.scratch, |out| unescape_json(inner, out))
+                }
+                [b'"', ..] => Span::new(start + 1, end - 1),
+                [b'n', ..] => Span::NULL,
+                _ => Span::new(start, end),
+            };
+        }
+        Some(end)
+    }
+
+    #[inline(always)]
+    fn child(&mut self, node: &Node, [open, close]: [u32; 2]) -> Option<&'a Node> {
+        let mut key = &self.record[open as usize + 1..close as usize];
+        let used = self.scratch.len();
+        if self.decodes_keys && key.contains(&b'\\') {
+            unescape_json(key, self.scratch);
+            key = &self.scratch[used..];
+        }
+        let child = node.child(key);
+        self.scratch.truncate(used);
+        child.map(|child| &self.nodes[child])
+    }
+}
+
+/// Steps over the commonest members: unwanted, not nested, not last, and with at most one blank
+/// after the colon and the comma. `strings` starts with a key, and so does the result.
+#[inline(never)]
+fn skip_plain_members<'a>(
+    record: &[u8],
+    mut strings: &'a [[u32; 2]],
+    sieve: &Sieve,
+) -> &'a [[u32; 2]] {
+    let after = |at: usize, mark: u8| match record.get(at..at + 2) {
+        Some(&[first, second]) if first == mark => Some(at + 1 + usize::from(second == b' ')),
+        _ => None,
+    };
+    while let [key, next, after_next, ..] = strings
+        && !sieve.passes(record, *key)
+        && let Some(value) = after(key[1] as usize + 1, b':')
+    {
+        if value == next[0] as usize {
+            if after(next[1] as usize + 1, b',') != Some(after_next[0] as usize) {
+                break;
+            }
+            strings = &strings[2..];
+        } else {
+            if scalar_end(record, value).and_then(|end| after(end, b',')) != Some(next[0] as usize)
+            {
+                break;
+            }
+            strings = &strings[1..];
+        }
+    }
+    strings
+}
