@@ -23,6 +23,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod claim;
 mod error;
 mod file_system;
 mod glob;
@@ -33,10 +34,12 @@ mod mounts;
 mod name;
 mod parallel;
 mod status;
+pub mod swap;
 #[cfg(feature = "testing")]
 pub mod testing;
 mod uri;
 
+pub use claim::Claim;
 pub use error::{Error, ErrorKind, Result};
 pub use file_system::{
     Abilities, Access, Attribute, Directory, FileSystem, FileWriter, Readers, Scope,

@@ -5,8 +5,8 @@ use std::mem::take;
 use foldhash::HashMap;
 
 use super::repeats::Identity;
-use super::{Match, visible};
-use crate::{Error, ErrorKind, FileStatus, FileSystems, Kind, Result, Uri, parallel};
+use super::{Match, Notes, visible};
+use crate::{Error, ErrorKind, FileStatus, FileSystems, Kind, Result, parallel};
 
 /// A directory, read once however many paths lead to it.
 #[derive(Default)]
@@ -31,7 +31,7 @@ pub(super) fn descend(
     stores: &FileSystems,
     matches: Vec<Match>,
     threads: usize,
-    busy: &mut Vec<Uri>,
+    notes: &mut Notes,
 ) -> Result<Vec<FileStatus>> {
     let top = matches.into_iter().map(|found| found.status).collect();
     let mut nodes = vec![Node { entries: top, edges: Vec::new() }];
@@ -62,8 +62,8 @@ pub(super) fn descend(
             }
             nodes[index].edges.push(Edge { position, target, owns: target == fresh });
         }
-        for mut visible in read_all(stores, &dirs, threads)? {
-            busy.append(&mut visible.busy);
+        for visible in read_all(stores, &dirs, threads)? {
+            notes.add(visible.notes);
             nodes.push(Node { entries: visible.entries, edges: Vec::new() });
         }
     }

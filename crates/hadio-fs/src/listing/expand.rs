@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
-use super::Match;
 use super::visible::{self, Choice};
+use super::{Match, Notes};
 use crate::glob::Component;
 use crate::uri::components;
 use crate::{Error, ErrorKind, FileSystem, Glob, Kind, Result, Uri, parallel};
@@ -13,7 +13,7 @@ use crate::{Error, ErrorKind, FileSystem, Glob, Kind, Result, Uri, parallel};
 #[derive(Default)]
 pub(super) struct Expanded {
     pub(super) matches: Vec<Match>,
-    pub(super) busy: Vec<Uri>,
+    pub(super) notes: Notes,
 }
 
 /// The directories to read next, each with the patterns that are left to match from there.
@@ -36,7 +36,10 @@ pub(super) fn input(
             } else {
                 path.parent()
             };
-            return Ok(Expanded { matches: vec![Match { status, named: true }], busy: Vec::new() });
+            return Ok(Expanded {
+                matches: vec![Match { status, named: true }],
+                notes: Notes::default(),
+            });
         }
         Err(error) if error.kind() == ErrorKind::NotFound => error,
         // A glob may be too long for a name, or outside what the user may ask the store about.
@@ -55,7 +58,7 @@ pub(super) fn input(
         Error::new(ErrorKind::Invalid, path, format!("no such file or directory, and {cause}"))
     })?;
     let mut expanded = match search(store, &start, &glob, threads) {
-        Ok(found) if !(found.matches.is_empty() && found.busy.is_empty()) => found,
+        Ok(found) if !(found.matches.is_empty() && found.notes.busy.is_empty()) => found,
         _ if !has_wildcard => return Err(missing),
         Ok(_) => return Err(Error::new(ErrorKind::NotFound, path, "the glob matches no file")),
         Err(error) => return Err(error),
@@ -97,18 +100,18 @@ fn search(store: &dyn FileSystem, start: &Uri, glob: &Glob, threads: usize) -> R
             }
         })?;
         for ((_, patterns), visible) in level.iter().zip(listed) {
-            let Some(mut visible) = visible else { continue };
-            expanded.busy.append(&mut visible.busy);
+            let Some(visible) = visible else { continue };
+            expanded.notes.add(visible.notes);
             for status in visible.entries {
                 let name = status.path.name();
                 if status.kind == Kind::Directory {
-                    let takes = |pattern| is_taken(choose(std::iter::once(pattern), name));
+                    let takes = |pattern| choose(std::iter::once(pattern), name).is_taken();
                     for pattern in patterns.iter().filter(|pattern| takes(**pattern)) {
                         advance(&mut frontier, status.path.clone(), &pattern[1..]);
                     }
                 }
                 let choice = choose(patterns.iter().copied().filter(|last| last.len() == 1), name);
-                if is_taken(choice) {
+                if choice.is_taken() {
                     expanded.matches.push(Match { status, named: choice == Choice::Named });
                 }
             }
@@ -137,8 +140,4 @@ fn choose<'a>(patterns: impl Iterator<Item = &'a [Component]>, name: &[u8]) -> C
         Some(false) => visible::choose_found(name),
         None => Choice::Skip,
     }
-}
-
-fn is_taken(choice: Choice) -> bool {
-    matches!(choice, Choice::Found | Choice::Named)
 }

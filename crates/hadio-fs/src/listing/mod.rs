@@ -36,6 +36,27 @@ pub struct Listing {
     pub files: Vec<FileStatus>,
     /// What was left out because its name says that a writer is busy with it.
     pub busy: Vec<Uri>,
+    /// The directories with an unfinished [swap](crate::swap). `files` has their records once.
+    pub swapping: Vec<Uri>,
+}
+
+/// What a listing reports besides its files.
+#[derive(Default)]
+struct Notes {
+    busy: Vec<Uri>,
+    swapping: Vec<Uri>,
+}
+
+impl Notes {
+    fn add(&mut self, mut more: Self) {
+        self.busy.append(&mut more.busy);
+        self.swapping.append(&mut more.swapping);
+    }
+}
+
+/// Whether a wildcard or a descent takes a file of this name.
+pub(crate) fn is_found(name: &[u8]) -> bool {
+    visible::choose_found(name).is_taken()
 }
 
 /// A file or directory that an input leads to directly.
@@ -55,6 +76,8 @@ struct Match {
 /// - reports names that end in `.tmp`, `._COPYING_` or `.inprogress` as [`Listing::busy`];
 /// - fails on both `X` and `X.gz`, on a loop or a dangling link, on a FIFO or device, and on a
 ///   directory that has a [`PENDING`] mark.
+///
+/// A directory is listed as it was before a [swap](crate::swap) or as it is after, never between.
 pub fn list(stores: &FileSystems, inputs: &[OsString], options: &ListOptions) -> Result<Listing> {
     if inputs.iter().any(|input| input.is_empty()) {
         return Err(Error::new(ErrorKind::Invalid, &Uri::parse("."), "an input path is empty"));
@@ -66,19 +89,21 @@ pub fn list(stores: &FileSystems, inputs: &[OsString], options: &ListOptions) ->
         expand::input(&*stores.get(path)?, input, path, threads)
     })?;
 
-    let mut busy = Vec::new();
+    let mut notes = Notes::default();
     let mut matches = Vec::new();
     for mut input in expanded {
-        busy.append(&mut input.busy);
+        notes.add(input.notes);
         matches.append(&mut input.matches);
     }
     let named = repeats::named_files(&matches);
-    let mut files = descent::descend(stores, matches, threads, &mut busy)?;
+    let mut files = descent::descend(stores, matches, threads, &mut notes)?;
     repeats::keep_each_once(&mut files);
     repeats::refuse_twins(&files, &named, &options.codec_suffixes)?;
 
-    busy.retain(|path| !named.contains(path));
-    busy.sort_unstable();
-    busy.dedup();
-    Ok(Listing { files, busy })
+    notes.busy.retain(|path| !named.contains(path));
+    for paths in [&mut notes.busy, &mut notes.swapping] {
+        paths.sort_unstable();
+        paths.dedup();
+    }
+    Ok(Listing { files, busy: notes.busy, swapping: notes.swapping })
 }

@@ -1,6 +1,7 @@
 //! One directory as a reader should see it.
 
-use super::PENDING;
+use super::{Notes, PENDING};
+use crate::swap::view;
 use crate::{Error, ErrorKind, FileStatus, FileSystem, Kind, Result, Scope, Uri};
 
 const BUSY_SUFFIXES: [&str; 3] = [".tmp", "._COPYING_", ".inprogress"];
@@ -28,10 +29,16 @@ pub(super) fn choose_found(name: &[u8]) -> Choice {
     }
 }
 
+impl Choice {
+    pub(super) fn is_taken(self) -> bool {
+        matches!(self, Self::Found | Self::Named)
+    }
+}
+
 pub(super) struct Visible {
     /// Sorted by name.
     pub(super) entries: Vec<FileStatus>,
-    pub(super) busy: Vec<Uri>,
+    pub(super) notes: Notes,
 }
 
 /// The entries of `dir` that `choose` takes. All of them start with one of `prefixes`.
@@ -43,9 +50,10 @@ pub(super) fn read(
     choose: &dyn Fn(&[u8]) -> Choice,
 ) -> Result<Visible> {
     merge(&mut prefixes);
-    prefixes.push(PENDING.as_bytes());
+    prefixes.extend([PENDING.as_bytes(), view::PREFIX.as_bytes()]);
     prune(&mut prefixes);
-    let mut found = store.list(dir, &Scope { prefixes: &prefixes, threads })?;
+    let scope = Scope { prefixes: &prefixes, threads };
+    let (mut found, has_swap) = view::list(store, dir, &scope, &|name| choose(name).is_taken())?;
 
     let mut busy = Vec::new();
     let mut take = |path: &Uri| {
@@ -55,7 +63,7 @@ pub(super) fn read(
         }
         choice
     };
-    found.broken.retain(|error| matches!(take(error.path()), Choice::Found | Choice::Named));
+    found.broken.retain(|error| take(error.path()).is_taken());
     let mut refusal = found.broken.into_iter().min_by(|a, b| a.path().cmp(b.path()));
     found.entries.retain(|entry| match take(&entry.path) {
         Choice::Found if entry.kind == Kind::Stream => {
@@ -68,13 +76,14 @@ pub(super) fn read(
             refusal = Some(Error::new(ErrorKind::Busy, dir, cause));
             false
         }
-        choice => matches!(choice, Choice::Found | Choice::Named),
+        choice => choice.is_taken(),
     });
     if let Some(error) = refusal {
         return Err(error);
     }
     sort_by_name(&mut found.entries);
-    Ok(Visible { entries: found.entries, busy })
+    let swapping = Vec::from_iter(has_swap.then(|| dir.clone()));
+    Ok(Visible { entries: found.entries, notes: Notes { busy, swapping } })
 }
 
 /// Drops the prefixes that another one covers. An empty list stands for all names.

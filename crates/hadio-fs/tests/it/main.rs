@@ -2,6 +2,7 @@
 
 mod listing;
 mod reading;
+mod swap;
 
 use std::sync::Arc;
 

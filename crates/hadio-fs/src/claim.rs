@@ -1,0 +1,212 @@
+//! Work folders that show whether their run is still alive.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, SystemTime};
+
+use rustix::process::{Pid, test_kill_process};
+
+use crate::{Error, FileSystem, Result, Uri};
+
+const BEAT: Duration = Duration::from_secs(60);
+const BEAT_PREFIX: &str = "alive-";
+/// How long a run on another machine may be silent before it is taken for dead.
+const PATIENCE: Duration = Duration::from_secs(600);
+
+/// The tokens of this process's live claims.
+static HELD: Mutex<BTreeSet<u64>> = Mutex::new(BTreeSet::new());
+
+/// A folder with a unique name, from which others can tell whether this run is alive.
+///
+/// The name identifies the machine and the process. For other machines, a thread writes a small
+/// file in the folder every minute. Dropping the claim abandons the folder and deletes nothing.
+/// The answer can be wrong for a paused run on another machine, so safety must not rest on it.
+#[derive(Debug)]
+pub struct Claim {
+    folder: Uri,
+    token: u64,
+    heart: Option<(Sender<()>, JoinHandle<()>)>,
+}
+
+impl Claim {
+    /// Creates a folder in `dir` whose name starts with `prefix`, which ends in `-`.
+    pub fn new(store: &Arc<dyn FileSystem>, dir: &Uri, prefix: &str) -> Result<Self> {
+        let token = fastrand::u64(..);
+        let Process { host, space, pid, started } = *THIS_PROCESS;
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+        let name = format!("{prefix}{host:x}-{space:x}-{pid:x}-{started:x}-{now:x}-{token:016x}");
+        held().insert(token);
+        let mut claim = Self { folder: dir.join(name), token, heart: None };
+        store.create_dir(&claim.folder)?;
+
+        let (stop, stopped) = mpsc::channel();
+        let (store, folder) = (store.clone(), claim.folder.clone());
+        let thread = thread::Builder::new().spawn(move || {
+            let mut beats = 0;
+            while stopped.recv_timeout(BEAT) == Err(RecvTimeoutError::Timeout) {
+                // A missed beat can only get the run taken for dead, which it has to survive anyway.
+                let _ = beat(&*store, &folder, beats);
+                beats += 1;
+            }
+        });
+        claim.heart = Some((stop, thread.map_err(|error| Error::io(&claim.folder, error))?));
+        Ok(claim)
+    }
+
+    /// The folder.
+    pub fn folder(&self) -> &Uri {
+        &self.folder
+    }
+
+    /// Stops writing to the folder, so that it can be deleted.
+    pub fn fall_silent(&mut self) {
+        if let Some((stop, thread)) = self.heart.take() {
+            drop(stop);
+            let _ = thread.join();
+        }
+    }
+
+    /// Whether the run that claimed `folder` is over. On this machine that is known at once; a run
+    /// elsewhere counts as dead after ten minutes of silence. Never true of any other folder.
+    pub fn is_abandoned(store: &dyn FileSystem, folder: &Uri) -> Result<bool> {
+        let Some([token, created, started, pid, space, host]) = parse(folder.name()) else {
+            return Ok(false);
+        };
+        let owner = Process { host, space, pid, started };
+        if owner == *THIS_PROCESS {
+            return Ok(!held().contains(&token));
+        }
+        if let Some(running) = owner.is_running() {
+            return Ok(!running);
+        }
+        let beats = store.entries(folder, BEAT_PREFIX.as_bytes())?;
+        let created = SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(created));
+        let last_sign = beats.iter().map(|beat| beat.modified).chain(created).max();
+        let silence = last_sign.and_then(|time| time.elapsed().ok()).unwrap_or_default();
+        let rebooted = host == THIS_PROCESS.host && uptime().is_some_and(|up| up < silence);
+        Ok(rebooted || silence > PATIENCE)
+    }
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        self.fall_silent();
+        held().remove(&self.token);
+    }
+}
+
+fn held() -> MutexGuard<'static, BTreeSet<u64>> {
+    HELD.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn beat(store: &dyn FileSystem, folder: &Uri, number: u64) -> Result<()> {
+    store.write(&folder.join(format!("{BEAT_PREFIX}{}", number + 1)), b"")?;
+    store.delete(&folder.join(format!("{BEAT_PREFIX}{number}")))
+}
+
+/// The numbers in a claim's name, last first.
+fn parse(name: &[u8]) -> Option<[u64; 6]> {
+    let fields = str::from_utf8(name).ok()?.rsplit('-').take(6);
+    let numbers = fields.map(|field| u64::from_str_radix(field, 16).ok());
+    numbers.collect::<Option<Vec<_>>>()?.try_into().ok()
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Process {
+    /// A hash of the host's name.
+    host: u64,
+    /// A hash of the boot and the container, within which process ids can be compared.
+    space: u64,
+    pid: u64,
+    /// Tells it from a later process with the same id.
+    started: u64,
+}
+
+static THIS_PROCESS: LazyLock<Process> = LazyLock::new(|| {
+    let hash = |bytes: &[u8]| u64::from(crc32fast::hash(bytes));
+    let host = hash(rustix::system::uname().nodename().to_bytes());
+    let boot = fs::read("/proc/sys/kernel/random/boot_id").map_or(host, |id| hash(&id));
+    let container = fs::read_link("/proc/self/ns/pid").unwrap_or_default();
+    let space = boot << 32 | hash(container.as_os_str().as_encoded_bytes());
+    let pid = u64::from(std::process::id());
+    Process { host, space, pid, started: proc_stat(pid).map_or(0, |(_, started)| started) }
+});
+
+impl Process {
+    /// `None` if this machine cannot tell.
+    fn is_running(self) -> Option<bool> {
+        if self.space != THIS_PROCESS.space {
+            return None;
+        }
+        let pid = Pid::from_raw(i32::try_from(self.pid).ok()?)?;
+        if test_kill_process(pid) == Err(rustix::io::Errno::SRCH) {
+            return Some(false);
+        }
+        proc_stat(self.pid).map(|(exited, started)| !exited && started == self.started)
+    }
+}
+
+/// Whether a process has exited without being reaped, and when it started.
+fn proc_stat(pid: u64) -> Option<(bool, u64)> {
+    let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
+    let after_name = stat.rsplit(|&byte| byte == b')').next()?;
+    let mut fields = str::from_utf8(after_name).ok()?.split_whitespace();
+    Some((matches!(fields.next()?, "Z" | "X"), fields.nth(18)?.parse().ok()?))
+}
+
+fn uptime() -> Option<Duration> {
+    let seconds = fs::read_to_string("/proc/uptime").ok()?.split('.').next()?.parse().ok()?;
+    Some(Duration::from_secs(seconds))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::MemoryStore;
+
+    fn folder(owner: Process, age: u64) -> Uri {
+        let Process { host, space, pid, started } = owner;
+        let created = SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs() - age;
+        Uri::parse(format!("mem://b/.x-{host:x}-{space:x}-{pid:x}-{started:x}-{created:x}-1"))
+    }
+
+    #[test]
+    fn a_claim_is_abandoned_once_dropped() {
+        let store: Arc<dyn FileSystem> = Arc::new(MemoryStore::with_rename());
+        let claim = Claim::new(&store, &Uri::parse("mem://b"), ".x-").unwrap();
+        let folder = claim.folder().clone();
+        assert!(!Claim::is_abandoned(&*store, &folder).unwrap());
+        drop(claim);
+        assert!(Claim::is_abandoned(&*store, &folder).unwrap());
+        assert!(!Claim::is_abandoned(&*store, &Uri::parse("mem://b/.x-notes")).unwrap());
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn a_killed_process_is_known_to_be_dead() {
+        let store = MemoryStore::without_rename();
+        let mut child = std::process::Command::new("sleep").arg("60").spawn().unwrap();
+        let pid = u64::from(child.id());
+        let owner = Process { pid, started: proc_stat(pid).unwrap().1, ..*THIS_PROCESS };
+        let earlier = Process { started: owner.started - 1, ..owner };
+        assert!(!Claim::is_abandoned(&store, &folder(owner, 9999)).unwrap());
+        assert!(Claim::is_abandoned(&store, &folder(earlier, 0)).unwrap());
+        child.kill().unwrap();
+        child.wait().unwrap();
+        assert!(Claim::is_abandoned(&store, &folder(owner, 0)).unwrap());
+    }
+
+    #[test]
+    fn a_run_elsewhere_is_alive_while_it_beats() {
+        let store = MemoryStore::without_rename();
+        let owner = Process { host: 1, space: 2, pid: 3, started: 4 };
+        assert!(!Claim::is_abandoned(&store, &folder(owner, 60)).unwrap());
+        let old = folder(owner, 700);
+        assert!(Claim::is_abandoned(&store, &old).unwrap());
+        beat(&store, &old, 0).unwrap();
+        assert!(!Claim::is_abandoned(&store, &old).unwrap());
+    }
+}
