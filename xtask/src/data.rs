@@ -10,9 +10,10 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use pico_args::Arguments;
 use sample_logs::{Format, Log, logs};
+use toolbox::project;
 use xshell::cmd;
 
-use crate::{Task, project};
+use crate::Task;
 
 pub(crate) const TASK: Task = Task {
     name: "data",
@@ -31,6 +32,7 @@ const ALL: &[DataSet] = &[
     JSON,
     CSV,
     SAMPLE,
+    SHORT_SAMPLE,
     WEEK_TIMES_TEN,
 ];
 
@@ -97,6 +99,10 @@ pub(crate) const CSV: DataSet =
 /// `all/access.log`: 63 MB of text, for timing one codec on one thread.
 pub(crate) const SAMPLE: DataSet =
     DataSet { name: "sample", make: |dir| write_text(&dir.join("all/access.log"), 14) };
+
+/// `all/access.log`: 9 MB of text, for the slow codecs.
+pub(crate) const SHORT_SAMPLE: DataSet =
+    DataSet { name: "short-sample", make: |dir| write_text(&dir.join("all/access.log"), 2) };
 
 /// Ten copies of the week. They are not links, which hadio would read once.
 pub(crate) const WEEK_TIMES_TEN: DataSet = DataSet {

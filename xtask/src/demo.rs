@@ -3,9 +3,10 @@
 use anyhow::{Result, ensure};
 use pico_args::Arguments;
 use sample_logs::{Format, logs};
+use toolbox::project;
 use xshell::cmd;
 
-use crate::{Task, data, project};
+use crate::{Task, data};
 
 pub(crate) const TASK: Task = Task {
     name: "demo",

@@ -1,8 +1,12 @@
 //! Project chores. `cargo xtask` lists them.
 
+mod bench;
 mod data;
 mod demo;
-mod project;
+
+mod ruff;
+
+use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use pico_args::Arguments;
@@ -15,9 +19,19 @@ struct Task {
     run: fn(Arguments) -> Result<()>,
 }
 
-const TASKS: &[Task] = &[demo::TASK, data::TASK];
+const TASKS: &[Task] = &[demo::TASK, bench::TASK, data::TASK, ruff::TASK];
 
-fn main() -> Result<()> {
+fn main() -> ExitCode {
+    run().map_or_else(
+        |error| {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn run() -> Result<()> {
     let mut args = Arguments::from_env();
     let name = args.subcommand()?;
     let chosen = choose("task", TASKS, |task| task.name, name.as_slice())?;

@@ -1,0 +1,161 @@
+//! Runs one row's programs in turn, round after round, so that noise falls on all alike.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Result, anyhow};
+use toolbox::project;
+
+use super::answer::{Check, Digest};
+use super::outcome::{Entry, Limits, Outcome, Role};
+use super::program::{Program, Words, words};
+use super::{Options, Row};
+
+/// A program that has used this many seconds for each run asked for is not run again.
+const SLOW_RUN: f64 = 2.5;
+/// One that has used fewer than this is run more often, to beat the noise and to warm a JVM.
+const QUICK_RUN: f64 = 0.1;
+const MOST_ROUNDS_PER_RUN: usize = 10;
+
+pub(super) struct Race<'a> {
+    pub(super) options: &'a Options,
+    /// How answers are compared. [`Check::Lines`] unless a row sets it.
+    pub(super) check: Check,
+    /// A path for results. Before each run its parent is empty.
+    pub(super) output: PathBuf,
+    pub(super) limits: Limits,
+    runners: Vec<Runner>,
+    absent: Vec<(String, String)>,
+}
+
+struct Runner {
+    program: Program,
+    entry: Entry,
+    digest: Option<Digest>,
+}
+
+impl<'a> Race<'a> {
+    pub(super) fn new(options: &'a Options) -> Self {
+        let output = project::target("bench/scratch/output");
+        let (limits, runners, absent) = Default::default();
+        Self { options, check: Check::Lines, output, limits, runners, absent }
+    }
+
+    /// Enters `hadio ARGS`.
+    pub(super) fn hadio(&mut self, args: Words) {
+        self.enter("hadio", Role::Hadio, Ok(self.hadio_program(args)));
+    }
+
+    /// Enters `hadio ARGS` over ten times the bytes, to be run once for its memory.
+    pub(super) fn hadio_on_ten_times(&mut self, args: Words) {
+        self.enter("hadio, 10x the bytes", Role::TenTimes, Ok(self.hadio_program(args)));
+    }
+
+    /// Enters a rival that may be the fastest.
+    pub(super) fn leading_rival(&mut self, name: &str, start: impl FnOnce() -> Result<Program>) {
+        self.enter(name, Role::Rival, start());
+    }
+
+    /// Enters a rival that a quick run leaves out.
+    pub(super) fn rival(&mut self, name: &str, start: impl FnOnce() -> Result<Program>) {
+        if !self.options.quick {
+            self.leading_rival(name, start);
+        }
+    }
+
+    /// Enters the bare libraries, which recode `files` to the suffix `to`, a file to a thread.
+    pub(super) fn codec_alone(&mut self, files: &[PathBuf], to: &str) {
+        self.codec_alone_repeated(files, to, 1);
+    }
+
+    /// The same for files that can be split. Every thread does all the work, which takes as many
+    /// times longer than a perfect split as there are threads.
+    pub(super) fn codec_alone_split(&mut self, files: &[PathBuf], to: &str) {
+        self.codec_alone_repeated(files, to, project::threads());
+    }
+
+    fn codec_alone_repeated(&mut self, files: &[PathBuf], to: &str, repeats: usize) {
+        let from = files[0].extension().unwrap_or_default();
+        let mut request = words![from, to, project::threads().to_string()];
+        request.extend((0..repeats).flat_map(|_| files).map(Into::into));
+        let timer = self.options.binaries.timer("codec-alone");
+        let mut program = timer.and_then(|timer| Program::warm(timer, request));
+        program.iter_mut().for_each(|program| program.repeats = repeats);
+        self.enter("codec alone", Role::CodecAlone, program);
+    }
+
+    /// Enters any program. One that could not be set up is reported as absent.
+    pub(super) fn enter(&mut self, name: &str, role: Role, program: Result<Program>) {
+        match program {
+            Ok(program) => {
+                let entry = Entry::new(name, role, program.version.clone());
+                self.runners.push(Runner { program, entry, digest: None });
+            }
+            Err(error) => self.absent.push((name.to_owned(), format!("{error:#}"))),
+        }
+    }
+
+    fn hadio_program(&self, args: Words) -> Program {
+        Program::process(Command::new(&self.options.binaries.hadio), args)
+    }
+
+    pub(super) fn run(mut self, row: &Row) -> Result<Outcome> {
+        let scratch = self.output.parent().expect("the output is in a folder");
+        let runs = self.options.runs;
+        for round in 0..runs * MOST_ROUNDS_PER_RUN {
+            for runner in self.runners.iter_mut().filter(|it| it.wants(round, runs)) {
+                project::empty_dir(scratch)?;
+                let result = if round == 0 {
+                    runner.first_run(self.check, &self.output, &self.options.binaries.hadio)
+                } else {
+                    runner.program.run(None)
+                };
+                match result {
+                    // That run only warmed it.
+                    Ok(_) if round == 0 && runner.program.is_warm() => {}
+                    Ok(seconds) => runner.entry.seconds.push(seconds),
+                    Err(error) => runner.entry.failure = Some(error),
+                }
+            }
+        }
+        fs::remove_dir_all(scratch).ok();
+
+        let expected = self.runners.iter().find_map(|it| Some((it.entry.name.clone(), it.digest?)));
+        let entries = self.runners.into_iter().map(|Runner { program, mut entry, digest }| {
+            if let (Some((name, expected)), Some(digest)) = (&expected, digest)
+                && digest != *expected
+            {
+                entry.failure = Some(anyhow!("it gives {digest}, but {name} gives {expected}"));
+            }
+            entry.peak_kib = program.peak_kib();
+            entry
+        });
+        Ok(Outcome {
+            title: row.title.clone(),
+            target: row.target,
+            limits: self.limits,
+            entries: entries.collect(),
+            absent: self.absent,
+        })
+    }
+}
+
+impl Runner {
+    fn wants(&self, round: usize, runs: usize) -> bool {
+        let Entry { role, seconds, failure, .. } = &self.entry;
+        let allowance = if seconds.len() < runs { SLOW_RUN } else { QUICK_RUN } * runs as f64;
+        let has_time = seconds.iter().sum::<f64>() < allowance;
+        round == 0 || (*role != Role::TenTimes && failure.is_none() && has_time)
+    }
+
+    fn first_run(&mut self, check: Check, output: &Path, hadio: &Path) -> Result<f64> {
+        let printed = output.with_file_name("printed");
+        let seconds = self.program.run(Some(&printed))?;
+        if matches!(self.entry.role, Role::Hadio | Role::Rival) {
+            let answer = check.answer(&printed, output, hadio)?;
+            (self.digest, self.entry.stored) = (Some(answer.digest), answer.stored);
+        }
+        Ok(seconds)
+    }
+}

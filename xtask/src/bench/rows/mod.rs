@@ -1,0 +1,29 @@
+//! The workloads, a file for each kind.
+
+mod cat;
+mod compact;
+mod count;
+mod library;
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::Result;
+use toolbox::{java, project};
+
+use super::Row;
+
+const IGZIP: (&str, &str) = ("igzip", "isal");
+
+pub(super) fn all() -> Vec<Row> {
+    [count::rows, cat::rows, compact::rows, library::rows].iter().flat_map(|rows| rows()).collect()
+}
+
+fn fastest_settings() -> PathBuf {
+    project::root().join("tests/hadoop/fastest")
+}
+
+/// Runs `class` on real Hadoop at its best settings.
+fn hadoop(class: &str) -> Result<Command> {
+    java::hadoop(class, Some(&fastest_settings()))
+}

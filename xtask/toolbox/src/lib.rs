@@ -1,0 +1,11 @@
+//! The programs that hadio is tested and timed against.
+//!
+//! [`java`] and [`python`] install them under `target/tools` on first use. A [`Server`] keeps one
+//! running between requests. The xtask and the interop tests both use this crate.
+
+pub mod java;
+pub mod project;
+pub mod python;
+mod server;
+
+pub use server::{Reply, Server};
