@@ -1,4 +1,5 @@
-//! CSV as in RFC 4180, except that a quote within an unquoted column is an ordinary byte.
+//! CSV as in RFC 4180, and as people type it: blanks may stand round a quoted column, and a quote
+//! within an unquoted one is an ordinary byte.
 
 use fearless_simd::Simd;
 
@@ -49,6 +50,7 @@ fn mark_bytewise(record: &[u8], separator: u8, last: usize, marks: &mut Marks) -
         Bare,
         Quoted,
         Closed,
+        Trailing,
     }
     marks.clear();
     let mut state = State::Start;
@@ -60,7 +62,9 @@ fn mark_bytewise(record: &[u8], separator: u8, last: usize, marks: &mut Marks) -
                 marks.push_in_batches::<1>(at, u64::from(marks.len() <= last));
                 State::Start
             }
-            (State::Closed, _) => return false,
+            (State::Start, b' ') => State::Start,
+            (State::Closed | State::Trailing, b' ') => State::Trailing,
+            (State::Closed | State::Trailing, _) => return false,
             _ => State::Bare,
         };
     }
@@ -70,9 +74,11 @@ fn mark_bytewise(record: &[u8], separator: u8, last: usize, marks: &mut Marks) -
 /// Narrows a column of a valid record to its value.
 #[inline]
 pub(super) fn unquote(span: &mut Span, record: &[u8], scratch: &mut Vec<u8>) {
-    let Some([b'"', inner @ .., b'"']) = span.get(record, &[]) else { return };
+    let Some(column @ [b'"' | b' ', ..]) = span.get(record, &[]) else { return };
+    let blanks = column.iter().take_while(|&&byte| byte == b' ').count();
+    let [b'"', inner @ .., b'"'] = column[blanks..].trim_ascii_end() else { return };
     if memchr::memchr(b'"', inner).is_none() {
-        *span = span.part(1, 1 + inner.len());
+        *span = span.part(blanks + 1, blanks + 1 + inner.len());
         return;
     }
     *span = Span::written(scratch, |out| {

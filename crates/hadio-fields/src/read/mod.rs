@@ -114,14 +114,14 @@ impl Reader {
                 separated::pick(marks, record, columns, spans);
                 spans.iter_mut().for_each(|span| csv::unquote(span, record, scratch));
             }
-            Method::Space => vectorised!(space::read, columns, spans, scratch),
+            Method::Space => _ = vectorised!(space::read, false, columns, spans, scratch),
             Method::Combined => {
                 return vectorised!(combined::read, columns, spans, scratch).is_some();
             }
             // CloudFront separates with tabs, and IIS with blanks.
             &mut Method::W3c { width } => {
                 if memchr::memchr(b'\t', record).is_none() {
-                    return vectorised!(space::read_w3c, columns, spans, scratch) == width;
+                    return vectorised!(space::read, true, columns, spans, scratch) == width;
                 }
                 vectorised!(separated::mark, b'\t', width, marks);
                 separated::pick(marks, record, columns, spans);
@@ -145,5 +145,35 @@ impl Reader {
             }
         }
         true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_baseline_instruction_set_reads_as_the_best_one_does() {
+        let mut random = fastrand::Rng::with_seed(7);
+        for (kind, start, piece, end) in [
+            (Kind::Separated(b",".to_vec()), "", "x,", ""),
+            (Kind::Csv(b','), "", r#""x,""",x,"#, ""),
+            (Kind::Space, "", r#"x [x] "x\"" "#, ""),
+            (Kind::Logfmt, "", r#"x1=x x2="x" "#, "a=1 b=2"),
+            (Kind::Json, "{", r#""x":"x\\","#, r#""a":1,"b":2}"#),
+        ] {
+            let mut best = Reader::new(&kind, vec![1, 8], &["a", "b"], 0);
+            let mut baseline = Reader { level: Level::baseline(), ..best.clone() };
+            for _ in 0..200 {
+                let piece = piece.replace('x', &"x".repeat(random.usize(..20)));
+                let record = [start, &piece.repeat(random.usize(9..20)), end].concat();
+                let [a, b] = [&mut best, &mut baseline].map(|reader| {
+                    let mut spans = [Span::ABSENT; 2];
+                    reader.read(record.as_bytes(), &mut spans, &mut Vec::new());
+                    spans
+                });
+                assert!(a == b && !a[1].is_missing(), "{record}");
+            }
+        }
     }
 }

@@ -67,29 +67,10 @@ fn closing_bracket<S: Simd>(text: Text<'_, S>, mut at: usize) -> usize {
     at
 }
 
+/// Returns how many columns it passed. With `w3c` that is all of them, and brackets are ordinary
+/// bytes.
 #[inline(always)]
 pub(super) fn read<S: Simd>(
-    text: Text<'_, S>,
-    columns: &[usize],
-    spans: &mut [Span],
-    scratch: &mut Vec<u8>,
-) {
-    read_words(text, false, columns, spans, scratch);
-}
-
-/// Reads a W3C record, in which brackets are ordinary bytes. Returns how many columns it has.
-#[inline(always)]
-pub(super) fn read_w3c<S: Simd>(
-    text: Text<'_, S>,
-    columns: &[usize],
-    spans: &mut [Span],
-    scratch: &mut Vec<u8>,
-) -> usize {
-    read_words(text, true, columns, spans, scratch)
-}
-
-#[inline(always)]
-fn read_words<S: Simd>(
     text: Text<'_, S>,
     w3c: bool,
     columns: &[usize],

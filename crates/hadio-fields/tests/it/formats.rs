@@ -26,6 +26,7 @@ fn csv() {
         ("\"two\nlines\",\"\"", "two\nlines|"),
         (r#"5" disk,"x,y""#, r#"5" disk|x,y"#),
         (r#""""","""a""#, r#""|"a"#),
+        (r#" a , "b, c" ,d"#, " a |b, c"),
         (r#"a,b,"open"#, "∅|∅"),
         (r#"a,b,"c"d"#, "∅|∅"),
     ];
