@@ -1,1 +1,86 @@
-//! Hadoop's compression codecs and their stream formats, without a JVM.
+//! Hadoop's compression codecs, in Hadoop's own stream formats.
+//!
+//! A [`Registry`] finds a [`Codec`] by name, by suffix or by a file's first bytes. A codec makes
+//! [`Decoder`]s and [`Encoder`]s, which borrow their streams and can be used again and again;
+//! [`Reader`] and [`Writer`] turn them into ordinary `Read` and `Write`. Input that is cut short or
+//! corrupt gives an `io::Error` holding a [`Damage`].
+//!
+//! A codec may have further abilities: [`Splittable`] to start reading in mid-file,
+//! [`PieceEncoding`] to write one stream on many threads, and a [`Cutter`] to read one on many.
+//!
+//! ```
+//! # #[cfg(feature = "snappy")] {
+//! use std::io::{Read, Write};
+//! use hadio_codec::{Reader, Registry, Writer};
+//! use hadio_conf::Configuration;
+//!
+//! let registry = Registry::new();
+//! let snappy = registry.require("org.apache.hadoop.io.compress.SnappyCodec")?;
+//! let mut writer = Writer::new(snappy.encoder(&Configuration::new())?, Vec::new());
+//! writer.write_all(b"hello\nworld\n")?;
+//! let stored = writer.finish()?;
+//!
+//! let codec = registry.detect(b"part-00000", &stored, true).expect("known by its content");
+//! let mut text = String::new();
+//! Reader::new(codec.decoder(), &stored[..]).read_to_string(&mut text)?;
+//! assert_eq!(text, "hello\nworld\n");
+//! # }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Each codec is a Cargo feature, on by default: `gzip` (with zlib), `bzip2`, `snappy`, `lz4`,
+//! `lzo` and `zstd`. Only `zstd` needs a C compiler.
+
+// The codecs share their plumbing, so a build with only some of them leaves part of it unused.
+#![cfg_attr(
+    not(all(
+        feature = "gzip",
+        feature = "bzip2",
+        feature = "snappy",
+        feature = "lz4",
+        feature = "lzo",
+        feature = "zstd"
+    )),
+    allow(dead_code, unused_imports)
+)]
+
+mod builtin;
+#[cfg(feature = "bzip2")]
+mod bzip2;
+mod chunked;
+mod codec;
+mod damage;
+#[cfg(feature = "gzip")]
+mod deflate;
+mod error;
+mod head;
+mod input;
+mod keys;
+#[cfg(feature = "lz4")]
+mod lz4;
+#[cfg(feature = "lzo")]
+mod lzo;
+mod passthrough;
+mod pieces;
+mod quirk;
+mod registry;
+#[cfg(feature = "snappy")]
+mod snappy;
+mod splittable;
+mod stream;
+#[cfg(feature = "zstd")]
+mod zstd;
+
+pub use chunked::MAX_CHUNK_LEN;
+pub use codec::{Codec, Decoder, Encoder};
+pub use damage::{Cause, Damage};
+pub use error::Error;
+pub use head::{HEAD_LEN, Likeness, looks_like_text};
+pub use keys::{KEYS, Unhonoured, unhonoured_keys};
+pub use pieces::{Cutter, Joiner, Piece, PieceEncoder, PieceEncoding, StoredPiece};
+pub use quirk::Quirk;
+pub use registry::Registry;
+#[cfg(feature = "snappy")]
+pub use snappy::looks_like_raw_snappy;
+pub use splittable::{Block, BlockDecoder, Receipt, Splittable};
+pub use stream::{Reader, Writer};

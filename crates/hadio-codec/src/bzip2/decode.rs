@@ -1,0 +1,136 @@
+//! Reading a whole file, or the blocks of a range.
+
+use std::io::{self, BufRead};
+use std::ops::Range;
+
+use super::HEADER_LEN;
+use super::chain::Chain;
+use super::ledger::{self, END_OF_FILE};
+use super::unpack::Unpacker;
+use crate::damage::Fuse;
+use crate::input::Backlog;
+use crate::{Block, BlockDecoder, Damage, Decoder, Receipt, Splittable};
+
+pub(super) fn decoder() -> Box<dyn Decoder> {
+    resume(Chain::default())
+}
+
+pub(super) fn resume(chain: Chain) -> Box<dyn Decoder> {
+    Box::new(WholeDecoder { chain, ..WholeDecoder::default() })
+}
+
+#[derive(Default)]
+struct WholeDecoder {
+    chain: Chain,
+    unpacker: Unpacker,
+    backlog: Backlog,
+    fuse: Fuse,
+}
+
+impl Decoder for WholeDecoder {
+    fn reset(&mut self) {
+        self.chain.restart_at(0);
+        self.backlog.hold(0);
+        self.fuse = Fuse::default();
+    }
+
+    fn read(&mut self, src: &mut dyn BufRead, out: &mut [u8]) -> io::Result<usize> {
+        self.fuse.guard(|| {
+            if self.backlog.unread().is_empty() && self.chain.next_block(src)?.is_some() {
+                self.backlog.buffer.clear();
+                self.chain.decode_block(src, &mut self.unpacker, &mut self.backlog.buffer)?;
+                self.backlog.hold(self.backlog.buffer.len());
+            }
+            Ok(self.backlog.hand_out(out))
+        })
+    }
+}
+
+pub(super) struct Ranges;
+
+impl Splittable for Ranges {
+    fn block_decoder(&self, range: Range<u64>) -> Box<dyn BlockDecoder> {
+        let mut chain = Chain::default();
+        chain.restart_at(range.start);
+        // The file's first block belongs to the range at 0, however short that is.
+        let bit = |byte: u64| byte.max(HEADER_LEN + 1).saturating_mul(8);
+        let stage = match range.start {
+            0 => Stage::Following,
+            start => Stage::Searching(bit(start)),
+        };
+        let blocks = Blocks {
+            chain,
+            unpacker: Unpacker::default(),
+            stage,
+            end: bit(range.end),
+            receipt: None,
+        };
+        Box::new(RangeDecoder { blocks, fuse: Fuse::default() })
+    }
+
+    fn verify(&self, receipts: &[Receipt]) -> Result<(), Damage> {
+        ledger::verify(receipts)
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Stage {
+    /// For the first block, from this bit on.
+    Searching(u64),
+    Following,
+    NoBlock,
+}
+
+struct Blocks {
+    chain: Chain,
+    unpacker: Unpacker,
+    stage: Stage,
+    /// The first bit that the range doesn't own.
+    end: u64,
+    receipt: Option<Receipt>,
+}
+
+impl Blocks {
+    /// Appends the next block's text and gives its first bit.
+    fn next(&mut self, src: &mut dyn BufRead, out: &mut Vec<u8>) -> io::Result<Option<u64>> {
+        match self.stage {
+            Stage::Searching(from) => {
+                let start = self.chain.join(src, from..self.end, &mut self.unpacker, out)?;
+                self.stage = if start.is_some() { Stage::Following } else { Stage::NoBlock };
+                Ok(start)
+            }
+            Stage::Following => {
+                let start = self.chain.next_block(src)?;
+                let next = start.unwrap_or(END_OF_FILE);
+                if next >= self.end {
+                    self.receipt.get_or_insert_with(|| self.chain.ledger.receipt(next));
+                }
+                if start.is_some() {
+                    self.chain.decode_block(src, &mut self.unpacker, out)?;
+                }
+                Ok(start)
+            }
+            Stage::NoBlock => Ok(None),
+        }
+    }
+}
+
+struct RangeDecoder {
+    blocks: Blocks,
+    fuse: Fuse,
+}
+
+impl BlockDecoder for RangeDecoder {
+    fn next_block(
+        &mut self,
+        src: &mut dyn BufRead,
+        out: &mut Vec<u8>,
+    ) -> io::Result<Option<Block>> {
+        let start = self.fuse.guard(|| self.blocks.next(src, out))?;
+        Ok(start.map(|bit| Block { position: bit / 8, owned: bit < self.blocks.end }))
+    }
+
+    fn receipt(&self) -> Receipt {
+        self.blocks.receipt.clone().unwrap_or_default()
+    }
+}

@@ -1,0 +1,56 @@
+//! bzip2, block by block.
+//!
+//! ```text
+//! stream = "BZh", level digit, block*, end marker, combined CRC, padding to a whole byte
+//! block  = block marker, CRC, compressed bits
+//! ```
+//!
+//! The 48-bit markers stand at any bit, and may also occur by chance inside a block. This module
+//! finds the blocks and checks the streams; the `bzip2` crate only codes what is inside a block.
+
+mod bits;
+mod chain;
+mod cut;
+mod decode;
+mod encode;
+mod ledger;
+mod marker;
+mod unpack;
+mod window;
+
+use crate::Likeness;
+use crate::builtin::Builtin;
+use encode::Options;
+
+const MAGIC: &[u8] = b"BZh";
+const HEADER_LEN: u64 = 4;
+const CRC_BITS: u64 = 32;
+
+pub(crate) const BZIP2: Builtin = Builtin {
+    aliases: &["bz2"],
+    class_names: &["org.apache.hadoop.io.compress.BZip2Codec"],
+    encoder: Some(|conf| Ok(Options::of(conf)?.stream_encoder())),
+    piece_encoding: Some(|conf| Ok(Box::new(Options::of(conf)?))),
+    cutter: Some(cut::cutter),
+    splittable: Some(&decode::Ranges),
+    ..Builtin::new("bzip2", ".bz2", recognise, decode::decoder)
+};
+
+fn recognise(head: &[u8], whole: bool) -> Likeness {
+    /// Past the marker and the CRC, a block's first byte is all but always zero.
+    const PRINTABLE_LEN: usize = 14;
+    match *head {
+        [b'B', b'Z', b'h', b'1'..=b'9', ref rest @ ..] => {
+            let starts_with = |marker: u64| Likeness::of_magic(rest, &marker.to_be_bytes()[2..]);
+            match (starts_with(marker::BLOCK), starts_with(marker::END)) {
+                (Likeness::Sure, _) => {
+                    Likeness::of_printable_magic(head, whole, MAGIC, PRINTABLE_LEN)
+                }
+                (Likeness::No, end) => end,
+                (cut, _) => cut,
+            }
+        }
+        _ if MAGIC.starts_with(head) => Likeness::Possible,
+        _ => Likeness::No,
+    }
+}

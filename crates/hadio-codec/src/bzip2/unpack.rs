@@ -1,0 +1,97 @@
+//! Decoding one block with the `bzip2` crate, which only takes whole streams.
+
+use std::io::{self, BufRead};
+use std::ops::Range;
+
+use bzip2::Decompress;
+
+use super::bits::BitWriter;
+use super::marker;
+use super::window::Window;
+use crate::{Cause, Damage};
+
+/// Above 900,000 symbols of 20 bits with their tables.
+pub(super) const MAX_BLOCK_BITS: u64 = 8 * (3 << 20);
+/// As in Hadoop, any block may be as large as the largest level allows.
+const HEADER: &[u8] = b"BZh9";
+
+/// Shows the library all blocks as one stream that never ends, because starting a stream costs
+/// megabytes of fresh memory.
+#[derive(Default)]
+pub(super) struct Unpacker {
+    /// It has been given a block marker, but for the bits that are still pending in `feed`.
+    stream: Option<Decompress>,
+    feed: BitWriter,
+}
+
+impl Unpacker {
+    /// Appends the text of the block that fills exactly `bits`, if there is a sound one.
+    pub(super) fn unpack(&mut self, window: &Window, bits: Range<u64>, out: &mut Vec<u8>) -> bool {
+        let mut stream = self.stream.take().unwrap_or_else(|| {
+            self.feed = BitWriter::default();
+            self.feed.bytes.extend(HEADER);
+            self.feed.push(marker::BLOCK, marker::BITS);
+            Decompress::new(false)
+        });
+        window.copy(bits.start + marker::BITS..bits.end, &mut self.feed);
+        // The library accepts this marker only if the block ends just before it.
+        self.feed.push(marker::BLOCK, marker::BITS);
+        let len = out.len();
+        let sound = drain(&mut stream, &self.feed.bytes, out).is_ok() && out.len() > len;
+        self.feed.bytes.clear();
+        match sound {
+            true => self.stream = Some(stream),
+            false => out.truncate(len),
+        }
+        sound
+    }
+}
+
+/// Gives `stream` all of `stored` and appends all that comes out.
+fn drain(
+    stream: &mut Decompress,
+    mut stored: &[u8],
+    out: &mut Vec<u8>,
+) -> Result<(), bzip2::Error> {
+    loop {
+        out.reserve(4096);
+        let read_before = stream.total_in();
+        stream.decompress_vec(stored, out)?;
+        stored = &stored[(stream.total_in() - read_before) as usize..];
+        if out.len() < out.capacity() {
+            return Ok(());
+        }
+    }
+}
+
+/// Appends the text of the block at `start` when the next marker is false, damaged or missing.
+/// The library gets a byte at a time, which shows where the block ends: at the returned bit, or at
+/// most seven before it.
+pub(super) fn unpack_slowly(
+    window: &mut Window,
+    src: &mut dyn BufRead,
+    start: u64,
+    out: &mut Vec<u8>,
+) -> io::Result<u64> {
+    let mut stream = Decompress::new(false);
+    let len = out.len();
+    let mut outcome = drain(&mut stream, HEADER, out);
+    let mut at = start;
+    while outcome.is_ok() && out.len() == len && at < start + MAX_BLOCK_BITS {
+        // The file's last bits may not fill a byte, yet complete the block.
+        let is_padded = !window.reach(src, at + 8)?;
+        outcome = drain(&mut stream, &[window.bits(at, 8) as u8], out);
+        at += 8;
+        if is_padded && (outcome.is_err() || out.len() == len) {
+            out.truncate(len);
+            return Err(window.cut());
+        }
+    }
+    let cause = match (outcome, out.len() > len) {
+        (Ok(()), true) => return Ok(at),
+        (Err(_), true) => Cause::Checksum,
+        (_, false) => Cause::corrupt("invalid bzip2 block"),
+    };
+    out.truncate(len);
+    Err(Damage { offset: at / 8, intact: start.div_ceil(8), cause }.into())
+}

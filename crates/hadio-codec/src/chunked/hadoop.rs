@@ -1,0 +1,129 @@
+//! Hadoop's block framing, which has no magic, checksum or end marker.
+//!
+//! ```text
+//! block = i32 decoded_length, chunk*    until the chunks add up to decoded_length
+//! chunk = i32 stored_length, bytes
+//! ```
+
+use std::io;
+use std::marker::PhantomData;
+
+use hadio_conf::Configuration;
+
+use super::{Algorithm, Chunking, Framing};
+use crate::input::Input;
+use crate::pieces::Concatenation;
+use crate::{Cause, Error, Likeness, Quirk};
+
+const EMPTY_BLOCK: &[u8] = &[0; 4];
+
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct Blocks<A> {
+    /// Decoded bytes that the current block still owes.
+    remaining: usize,
+    first_empty_block: Option<u64>,
+    data_after_empty_block: bool,
+    largest_chunk: usize,
+    algorithm: PhantomData<A>,
+}
+
+impl<A> Blocks<A> {
+    fn advance(&mut self, stored: &[u8], decoded: usize) {
+        self.remaining -= decoded;
+        self.largest_chunk = self.largest_chunk.max(decoded).max(stored.len());
+    }
+}
+
+fn read_len(input: &mut Input<'_>) -> io::Result<usize> {
+    let len = i32::from_be_bytes(input.array()?);
+    usize::try_from(len).map_err(|_| input.damage(Cause::corrupt("negative length")))
+}
+
+impl<A: Algorithm> Framing for Blocks<A> {
+    fn next_chunk(&mut self, input: &mut Input<'_>) -> io::Result<Option<usize>> {
+        while self.remaining == 0 {
+            input.mark_intact();
+            if input.at_end()? {
+                return Ok(None);
+            }
+            let offset = input.offset();
+            self.remaining = read_len(input)?;
+            match self.remaining {
+                0 => self.first_empty_block = self.first_empty_block.or(Some(offset)),
+                _ => self.data_after_empty_block = self.first_empty_block.is_some(),
+            }
+        }
+        loop {
+            match read_len(input)? {
+                0 => {}
+                len => return Ok(Some(len)),
+            }
+        }
+    }
+
+    fn room(&self, stored: &[u8]) -> Result<usize, Cause> {
+        A::room(stored, self.remaining)
+    }
+
+    fn decode(&mut self, stored: &[u8], out: &mut [u8]) -> Result<usize, Cause> {
+        A::decompress(stored, out).inspect(|&len| self.advance(stored, len))
+    }
+
+    /// LZ4 and LZO chunks don't state their length, but nearly every block is a single chunk.
+    fn skip(&mut self, stored: &[u8], room: usize) {
+        self.advance(stored, room);
+    }
+
+    fn quirks(&self) -> Vec<Quirk> {
+        let stop = self.first_empty_block.filter(|_| self.data_after_empty_block);
+        let oversized = (self.largest_chunk > A::BUFFER.stock)
+            .then_some(Quirk::OversizedChunk { len: self.largest_chunk, key: A::BUFFER.key.name });
+        stop.map(|offset| Quirk::ZeroBlock { offset }).into_iter().chain(oversized).collect()
+    }
+}
+
+pub(crate) fn block_chunking<A: Algorithm>(conf: &Configuration) -> Result<Chunking, Error> {
+    let frame = |text: &[u8], compressed: &[u8], out: &mut Vec<u8>| {
+        out.extend((text.len() as u32).to_be_bytes());
+        out.extend((compressed.len() as u32).to_be_bytes());
+        out.extend_from_slice(compressed);
+    };
+    Chunking::new::<A>(conf, frame, Concatenation::or_if_empty(EMPTY_BLOCK))
+}
+
+/// With no magic to go by, the first two lengths must suit each other and the chunk must decode.
+pub(crate) fn recognise_blocks<A: Algorithm>(mut head: &[u8], whole: bool) -> Likeness {
+    /// A block has several chunks only if they fill a buffer, and none is smaller than this.
+    const MIN_SHARED_CHUNK: usize = 128;
+    /// Less of a chunk than this could be anything.
+    const TELLING_LEN: usize = 16;
+    if whole && head == EMPTY_BLOCK {
+        return Likeness::Sure;
+    }
+    while let Some(rest) = head.strip_prefix(EMPTY_BLOCK) {
+        head = rest;
+    }
+    // The zero, which holds for any chunk under 16 MiB, rules out text at once.
+    let [a @ 0..0x80, b, c, d, 0, e, f, g, ref rest @ ..] = *head else {
+        return Likeness::No;
+    };
+    let block_len = u32::from_be_bytes([a, b, c, d]) as usize;
+    let stored_len = u32::from_be_bytes([0, e, f, g]) as usize;
+    let suits = |len: usize| len == block_len || (MIN_SHARED_CHUNK..block_len).contains(&len);
+    let sound = stored_len > 0
+        && stored_len <= block_len + A::overhead(block_len)
+        && match rest.get(..stored_len) {
+            Some(stored) => A::room(stored, block_len)
+                .and_then(|room| A::decompress(stored, &mut vec![0; room]))
+                .is_ok_and(suits),
+            None => {
+                rest.len() >= TELLING_LEN
+                    && rest.iter().any(|&byte| byte != 0)
+                    && A::stated_len(rest).is_ok_and(|stated| {
+                        stated.is_none_or(|len| suits(len) && stored_len <= len + A::overhead(len))
+                    })
+                    && A::is_start_of_chunk(rest)
+            }
+        };
+    if sound { Likeness::Sure } else { Likeness::No }
+}

@@ -1,0 +1,85 @@
+//! What every codec provides.
+
+use std::fmt::Debug;
+use std::io::{self, BufRead, Write};
+
+use hadio_conf::Configuration;
+
+use crate::{Cutter, Error, Likeness, PieceEncoding, Quirk, Splittable};
+
+/// One compression format. Register your own with [`Registry::register`](crate::Registry::register).
+pub trait Codec: Debug + Send + Sync {
+    /// The short name that people type and reports show.
+    fn name(&self) -> &str;
+
+    /// Other short names.
+    fn aliases(&self) -> &[&str];
+
+    /// The Java classes that mean this codec. The first is the one to write in a file's header.
+    fn class_names(&self) -> &[&str];
+
+    /// The suffix of its files, dot included.
+    fn extension(&self) -> &str;
+
+    /// A decoder that stands at the start of a stream.
+    fn decoder(&self) -> Box<dyn Decoder>;
+
+    /// An encoder tuned by the codec's keys in `conf`.
+    fn encoder(&self, conf: &Configuration) -> Result<Box<dyn Encoder>, Error>;
+
+    /// Whether a file that starts with `head` is in this format. `head` is never empty, and is
+    /// [`HEAD_LEN`](crate::HEAD_LEN) bytes long unless it is the `whole` file.
+    fn recognise(&self, _head: &[u8], _whole: bool) -> Likeness {
+        Likeness::Unknown
+    }
+
+    /// The ability to start reading in mid-file.
+    fn splittable(&self) -> Option<&dyn Splittable> {
+        None
+    }
+
+    /// The ability to compress the pieces of one stream on different threads.
+    fn piece_encoding(
+        &self,
+        _conf: &Configuration,
+    ) -> Result<Option<Box<dyn PieceEncoding>>, Error> {
+        Ok(None)
+    }
+
+    /// The ability to decode the pieces of one stream on different threads.
+    fn cutter(&self) -> Option<Box<dyn Cutter>> {
+        None
+    }
+
+    /// For a framing that Hadoop can't read: the name of Hadoop's codec for the same compression.
+    fn look_alike_of(&self) -> Option<&str> {
+        None
+    }
+}
+
+/// Decodes from a borrowed source, so that one decoder can serve many streams.
+pub trait Decoder: Send {
+    /// Forgets the current stream, and any error, but keeps its buffers.
+    fn reset(&mut self);
+
+    /// Decodes some bytes into `out`, going on through all concatenated streams. Zero means the
+    /// clean end of `src`, or an empty `out`.
+    ///
+    /// Bad input is an error holding a [`Damage`](crate::Damage). Whatever decodes before a cut is
+    /// handed out first.
+    fn read(&mut self, src: &mut dyn BufRead, out: &mut [u8]) -> io::Result<usize>;
+
+    /// Why stock Hadoop would misread what was decoded since the last reset.
+    fn quirks(&self) -> Vec<Quirk> {
+        Vec::new()
+    }
+}
+
+/// Encodes into a borrowed sink, so that one encoder can serve many streams.
+pub trait Encoder: Send {
+    /// Takes all of `data`. Some of it may be held back until [`finish`](Self::finish).
+    fn write(&mut self, data: &[u8], dst: &mut dyn Write) -> io::Result<()>;
+
+    /// Completes the stream and readies the encoder for the next one. It doesn't flush `dst`.
+    fn finish(&mut self, dst: &mut dyn Write) -> io::Result<()>;
+}

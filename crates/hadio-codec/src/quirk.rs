@@ -1,0 +1,47 @@
+//! Sound streams that stock Hadoop gets wrong.
+
+use std::fmt;
+
+/// Why Hadoop with default settings would misread a stream that decodes here.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Quirk {
+    /// The compression is Hadoop's, but the framing is not.
+    OtherFraming,
+    /// An empty block comes before more data, and Hadoop takes it for the end.
+    ZeroBlock {
+        /// The first such block's stored byte.
+        offset: u64,
+    },
+    /// A chunk doesn't fit in Hadoop's default buffer.
+    OversizedChunk {
+        /// The largest chunk, stored or decoded.
+        len: usize,
+        /// The key that must be at least `len`.
+        key: &'static str,
+    },
+    /// Zeros follow the last gzip or zlib stream.
+    Padding {
+        /// Where they start.
+        offset: u64,
+    },
+}
+
+impl fmt::Display for Quirk {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::OtherFraming => {
+                write!(f, "Hadoop can't read this framing, and may take the file for empty")
+            }
+            Self::ZeroBlock { offset } => {
+                write!(f, "Hadoop silently stops at the empty block at byte {offset}")
+            }
+            Self::OversizedChunk { len, key } => {
+                write!(f, "Hadoop fails on a chunk of {len} bytes unless {key} is at least that")
+            }
+            Self::Padding { offset } => {
+                write!(f, "Hadoop fails on the zero padding at byte {offset}")
+            }
+        }
+    }
+}

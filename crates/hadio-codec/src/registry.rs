@@ -1,0 +1,151 @@
+//! Finding a codec by name, suffix or content.
+
+use std::sync::Arc;
+
+use hadio_conf::Configuration;
+
+use crate::builtin::BUILTINS;
+use crate::passthrough::{self, Passthrough};
+use crate::{Codec, Error, Likeness, head, keys, looks_like_text};
+
+/// A set of codecs. Where two claim a name or a suffix, the later one has it.
+#[derive(Clone, Debug)]
+pub struct Registry {
+    codecs: Vec<Arc<dyn Codec>>,
+    /// Framings that are known by their content, and that only decode.
+    look_alikes: Vec<Arc<dyn Codec>>,
+    listed_classes: Vec<String>,
+}
+
+impl Default for Registry {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Registry {
+    /// The built-in codecs.
+    pub fn new() -> Self {
+        let mut registry =
+            Self { codecs: Vec::new(), look_alikes: Vec::new(), listed_classes: Vec::new() };
+        for &builtin in BUILTINS {
+            registry.register(Arc::new(builtin));
+        }
+        registry
+    }
+
+    /// The built-in codecs, and Passthrough if `io.compression.codecs` lists it. A class that is
+    /// listed but unknown is no error until something [requires](Self::require) it.
+    pub fn from_conf(conf: &Configuration) -> Result<Self, Error> {
+        let mut registry = Self::new();
+        let list = conf.text(&keys::CODECS)?.unwrap_or_default();
+        let classes = list.split(|c: char| c == ',' || c.is_whitespace());
+        for class in classes.filter(|class| !class.is_empty()) {
+            if names_class(class, passthrough::CLASS) {
+                registry.register(Arc::new(Passthrough::new(conf)?));
+            }
+            registry.listed_classes.push(class.to_owned());
+        }
+        Ok(registry)
+    }
+
+    /// Adds a codec.
+    pub fn register(&mut self, codec: Arc<dyn Codec>) {
+        match codec.look_alike_of() {
+            Some(_) => self.look_alikes.push(codec),
+            None => self.codecs.push(codec),
+        }
+    }
+
+    /// The codecs, in the order of their registration, without the look-alikes.
+    pub fn iter(&self) -> impl Iterator<Item = &Arc<dyn Codec>> {
+        self.codecs.iter()
+    }
+
+    /// The framings that Hadoop doesn't know, which are read but not written.
+    pub fn look_alikes(&self) -> impl Iterator<Item = &Arc<dyn Codec>> {
+        self.look_alikes.iter()
+    }
+
+    /// The entries of `io.compression.codecs` that no registered codec answers to.
+    pub fn unknown_classes(&self) -> impl Iterator<Item = &str> {
+        self.listed_classes.iter().map(String::as_str).filter(|class| self.by_name(class).is_none())
+    }
+
+    /// The codec with this name, alias or Java class, in any letter case. A class may lack its
+    /// package, and then its `Codec` too.
+    pub fn by_name(&self, name: &str) -> Option<&Arc<dyn Codec>> {
+        let name = name.trim();
+        self.codecs.iter().rev().chain(&self.look_alikes).find(|codec| {
+            codec.name().eq_ignore_ascii_case(name)
+                || codec.aliases().iter().any(|alias| alias.eq_ignore_ascii_case(name))
+                || codec.class_names().iter().any(|class| names_class(name, class))
+        })
+    }
+
+    /// As [`by_name`](Self::by_name), with an error that lists the choices.
+    pub fn require(&self, name: &str) -> Result<&Arc<dyn Codec>, Error> {
+        self.by_name(name).ok_or_else(|| Error::UnknownCodec {
+            name: name.trim().to_owned(),
+            known: self.iter().map(|codec| codec.name().to_owned()).collect(),
+        })
+    }
+
+    /// The codec with the longest suffix of the file's `name`, in any letter case. This is how
+    /// Hadoop chooses.
+    pub fn by_suffix(&self, name: &[u8]) -> Option<&Arc<dyn Codec>> {
+        let matching = self.codecs.iter().filter(|codec| has_suffix(name, codec));
+        matching.max_by_key(|codec| codec.extension().len())
+    }
+
+    /// The codec to read a file with, by content and then by suffix. `None` means that it is to be
+    /// read as it is.
+    ///
+    /// `head` is the file's first [`HEAD_LEN`](crate::HEAD_LEN) bytes or more, or else the `whole`
+    /// of it. Text under a codec's suffix gives `None`. Anything else under such a suffix gives
+    /// that codec, so that a damaged head fails to decode.
+    pub fn detect(&self, name: &[u8], head: &[u8], whole: bool) -> Option<&Arc<dyn Codec>> {
+        if head.is_empty() {
+            return None;
+        }
+        let (head, whole) = head::clip(head, whole);
+        let named = self.by_suffix(name);
+        let mut possible = None;
+        match named.map(|codec| codec.recognise(head, whole)) {
+            Some(Likeness::Sure | Likeness::Unknown) => return named,
+            Some(Likeness::Possible) => possible = named,
+            Some(Likeness::No) | None => {}
+        }
+        for codec in self.codecs.iter().chain(&self.look_alikes) {
+            match codec.recognise(head, whole) {
+                Likeness::Sure => return Some(codec),
+                Likeness::Possible if has_suffix(name, codec) => {
+                    possible = possible.or(Some(codec))
+                }
+                _ => {}
+            }
+        }
+        possible.or_else(|| {
+            let named = named.or_else(|| self.look_alikes().find(|codec| has_suffix(name, codec)));
+            named.filter(|_| !looks_like_text(head, whole))
+        })
+    }
+
+    /// The codec that writes what `codec` reads in a framing that Hadoop knows: `codec` itself,
+    /// unless it is a look-alike.
+    pub fn hadoop_codec<'a>(&'a self, codec: &'a Arc<dyn Codec>) -> &'a Arc<dyn Codec> {
+        codec.look_alike_of().and_then(|name| self.by_name(name)).unwrap_or(codec)
+    }
+}
+
+fn has_suffix(name: &[u8], codec: &Arc<dyn Codec>) -> bool {
+    let suffix = codec.extension().as_bytes();
+    let start = name.len().checked_sub(suffix.len());
+    !suffix.is_empty() && start.is_some_and(|start| name[start..].eq_ignore_ascii_case(suffix))
+}
+
+fn names_class(name: &str, class: &str) -> bool {
+    let simple = class.rsplit_once('.').map_or(class, |(_, simple)| simple);
+    let short = simple.strip_suffix("Codec").unwrap_or(simple);
+    [class, simple, short].iter().any(|spelling| spelling.eq_ignore_ascii_case(name))
+}

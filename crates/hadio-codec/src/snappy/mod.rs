@@ -1,0 +1,146 @@
+//! Snappy, in Hadoop's framing and in those that it is mistaken for.
+
+mod framed;
+mod java;
+
+use std::io;
+
+use crate::builtin::Builtin;
+use crate::chunked::{self, Algorithm, Blocks, Compressor, block_chunking, recognise_blocks};
+use crate::input::{Format, Input, Tracked, room};
+use crate::keys::{self, Buffer};
+use crate::{Cause, Likeness, head, looks_like_text};
+
+pub(crate) const SNAPPY: Builtin = Builtin {
+    class_names: &["org.apache.hadoop.io.compress.SnappyCodec"],
+    encoder: Some(|conf| Ok(block_chunking::<Snappy>(conf)?.stream_encoder())),
+    piece_encoding: Some(|conf| Ok(Box::new(block_chunking::<Snappy>(conf)?))),
+    cutter: Some(chunked::cutter::<Blocks<Snappy>>),
+    ..Builtin::new(
+        "snappy",
+        ".snappy",
+        recognise_blocks::<Snappy>,
+        chunked::decoder::<Blocks<Snappy>>,
+    )
+};
+
+pub(crate) const FRAMED: Builtin = Builtin {
+    look_alike_of: Some(SNAPPY.name),
+    cutter: Some(chunked::cutter::<framed::Frames>),
+    ..Builtin::new(
+        "snappy-framed",
+        ".sz",
+        |head, _| Likeness::of_magic(head, framed::MAGIC),
+        chunked::decoder::<framed::Frames>,
+    )
+};
+
+pub(crate) const JAVA: Builtin = Builtin {
+    look_alike_of: Some(SNAPPY.name),
+    cutter: Some(chunked::cutter::<java::Stream>),
+    ..Builtin::new(
+        "snappy-java",
+        SNAPPY.extension,
+        |head, _| Likeness::of_magic(head, java::MAGIC),
+        chunked::decoder::<java::Stream>,
+    )
+};
+
+/// Only there to be refused by name: a short raw block can pass for text.
+pub(crate) const RAW: Builtin = Builtin {
+    look_alike_of: Some(SNAPPY.name),
+    ..Builtin::new(
+        "snappy-raw",
+        SNAPPY.extension,
+        |head, whole| {
+            if looks_like_raw_snappy(head, whole) { Likeness::Possible } else { Likeness::No }
+        },
+        || Tracked::boxed(Refusal),
+    )
+};
+
+/// Whether a file that starts with `head`, which may be the `whole` of it, looks like one Snappy
+/// block with no framing. With no magic to go by, this is a strong hint and no more.
+pub fn looks_like_raw_snappy(head: &[u8], whole: bool) -> bool {
+    let (head, whole) = head::clip(head, whole);
+    // A block opens with a literal, and unless it is tiny its length takes several bytes.
+    let len_bytes = head.iter().take(5).take_while(|&&byte| byte >= 0x80).count() + 1;
+    if head.get(len_bytes).is_none_or(|tag| tag & 3 != 0)
+        || (len_bytes == 1 && (!whole || head.len() > 256))
+    {
+        return false;
+    }
+    if whole {
+        let decoded = Snappy::room(head, usize::MAX)
+            .and_then(|len| Snappy::decompress(head, &mut vec![0; len]));
+        return decoded.is_ok_and(|len| len > 0);
+    }
+    Snappy::is_start_of_chunk(head) && !looks_like_text(head, whole)
+}
+
+struct Refusal;
+
+impl Format for Refusal {
+    fn reset(&mut self) {}
+
+    fn read(&mut self, input: &mut Input<'_>, _out: &mut [u8]) -> io::Result<usize> {
+        Err(input.damage(Cause::Unsupported("raw Snappy, which has no framing,")))
+    }
+}
+
+#[derive(Clone, Default, PartialEq)]
+struct Snappy;
+
+fn invalid(_: snap::Error) -> Cause {
+    Cause::corrupt("invalid Snappy chunk")
+}
+
+impl Algorithm for Snappy {
+    /// Three bytes can copy 64.
+    const MAX_RATIO: usize = 22;
+    const BUFFER: Buffer = keys::SNAPPY_BUFFER;
+
+    fn overhead(len: usize) -> usize {
+        len / 6 + 32
+    }
+
+    fn compressor() -> Box<dyn Compressor> {
+        Box::new(snap::raw::Encoder::new())
+    }
+
+    fn decompress(stored: &[u8], out: &mut [u8]) -> Result<usize, Cause> {
+        snap::raw::Decoder::new().decompress(stored, out).map_err(invalid)
+    }
+
+    fn is_start_of_chunk(start: &[u8]) -> bool {
+        /// A length of 128 KiB, more than any head decodes to.
+        const TRIAL_LEN: &[u8] = b"\x80\x80\x08";
+        let Ok(len) = snap::raw::decompress_len(start) else {
+            return false;
+        };
+        // The library wants room for the stated length, which these few bytes don't justify.
+        let mut trial = start.to_vec();
+        let mut out = vec![0; len.min(128 << 10)];
+        if len > out.len() {
+            let len_bytes = start.iter().take_while(|&&byte| byte >= 0x80).count() + 1;
+            trial.splice(..len_bytes, TRIAL_LEN.iter().copied());
+        }
+        match snap::raw::Decoder::new().decompress(&trial, &mut out) {
+            Err(snap::Error::Literal { len: literal, src_len, .. }) => {
+                src_len < literal && literal <= len as u64
+            }
+            Err(snap::Error::CopyRead { .. } | snap::Error::HeaderMismatch { .. }) => true,
+            _ => false,
+        }
+    }
+
+    fn stated_len(stored: &[u8]) -> Result<Option<usize>, Cause> {
+        snap::raw::decompress_len(stored).map(Some).map_err(invalid)
+    }
+}
+
+impl Compressor for snap::raw::Encoder {
+    fn compress(&mut self, text: &[u8], buffer: &mut Vec<u8>) -> io::Result<usize> {
+        Ok(Self::compress(self, text, room(buffer, 0, snap::raw::max_compress_len(text.len())))?)
+    }
+}

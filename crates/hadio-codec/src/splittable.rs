@@ -1,0 +1,41 @@
+//! Reading a compressed file in byte ranges.
+
+use std::io::{self, BufRead};
+use std::ops::Range;
+
+use crate::Damage;
+
+/// A format whose blocks can be found from any byte.
+pub trait Splittable: Send + Sync {
+    /// A decoder of the blocks that start in `range`, and of those after them. Its source must
+    /// stand at `range.start` and run to the end of the file.
+    fn block_decoder(&self, range: Range<u64>) -> Box<dyn BlockDecoder>;
+
+    /// Checks what no range can check alone, such as lost blocks and checksums of whole streams.
+    /// `receipts` are those of all the file's ranges, in order.
+    fn verify(&self, receipts: &[Receipt]) -> Result<(), Damage>;
+}
+
+/// Decodes the blocks of one range.
+pub trait BlockDecoder: Send {
+    /// Appends one checked block to `out`, going on past the range for as long as it is called.
+    /// `None` is the end of the file or, at the first call, a range in which no block starts.
+    fn next_block(&mut self, src: &mut dyn BufRead, out: &mut Vec<u8>)
+    -> io::Result<Option<Block>>;
+
+    /// Complete once a block that isn't [`owned`](Block::owned), or `None`, has been returned.
+    fn receipt(&self) -> Receipt;
+}
+
+/// Where a decoded block came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Block {
+    /// The stored byte that holds the block's first bit.
+    pub position: u64,
+    /// Whether the block belongs to the decoder's range.
+    pub owned: bool,
+}
+
+/// What a range saw, in numbers that only its codec interprets.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Receipt(pub Vec<u64>);

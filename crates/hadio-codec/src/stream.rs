@@ -1,0 +1,73 @@
+//! `Read` and `Write` over a codec's coders.
+
+use std::io::{self, BufRead, Read, Write};
+
+use crate::{Decoder, Encoder};
+
+/// Reads the decoded bytes of `R`.
+pub struct Reader<R> {
+    decoder: Box<dyn Decoder>,
+    src: R,
+}
+
+impl<R: BufRead> Reader<R> {
+    /// Resets `decoder`, which may have been used before, and sets it on `src`.
+    pub fn new(mut decoder: Box<dyn Decoder>, src: R) -> Self {
+        decoder.reset();
+        Self { decoder, src }
+    }
+
+    /// The decoder, to ask for its [`quirks`](Decoder::quirks).
+    pub fn decoder(&self) -> &dyn Decoder {
+        &*self.decoder
+    }
+
+    /// Gives back the decoder, for the next stream, and the source.
+    pub fn into_parts(self) -> (Box<dyn Decoder>, R) {
+        (self.decoder, self.src)
+    }
+}
+
+impl<R: BufRead> Read for Reader<R> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        self.decoder.read(&mut self.src, out)
+    }
+}
+
+/// Compresses into `W`. The stream is complete only once [`finish`](Self::finish) has succeeded;
+/// dropping the writer writes nothing more.
+pub struct Writer<W> {
+    encoder: Box<dyn Encoder>,
+    dst: W,
+}
+
+impl<W: Write> Writer<W> {
+    /// Starts a stream in `dst`.
+    pub fn new(encoder: Box<dyn Encoder>, dst: W) -> Self {
+        Self { encoder, dst }
+    }
+
+    /// The sink.
+    pub fn get_ref(&self) -> &W {
+        &self.dst
+    }
+
+    /// Completes the stream, flushes the sink and gives it back.
+    pub fn finish(mut self) -> io::Result<W> {
+        self.encoder.finish(&mut self.dst)?;
+        self.dst.flush()?;
+        Ok(self.dst)
+    }
+}
+
+impl<W: Write> Write for Writer<W> {
+    fn write(&mut self, data: &[u8]) -> io::Result<usize> {
+        self.encoder.write(data, &mut self.dst)?;
+        Ok(data.len())
+    }
+
+    /// Flushes the sink. What the encoder holds back stays there.
+    fn flush(&mut self) -> io::Result<()> {
+        self.dst.flush()
+    }
+}

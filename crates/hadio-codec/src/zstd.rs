@@ -1,0 +1,170 @@
+//! Zstandard, which Hadoop stores as ordinary frames.
+
+use std::io::{self, Write};
+
+use hadio_conf::Configuration;
+use zstd::zstd_safe::zstd_sys::ZSTD_EndDirective;
+use zstd::zstd_safe::{self, CCtx, CParameter, DCtx, InBuffer, OutBuffer, ResetDirective};
+
+use crate::builtin::Builtin;
+use crate::input::{Format, Input, Tracked};
+use crate::pieces::Concatenation;
+use crate::{Cause, Encoder, Error, Joiner, Likeness, Piece, PieceEncoder, PieceEncoding, keys};
+
+const MAGIC: u32 = 0xfd2f_b528;
+/// The library's own default limit, and so Hadoop's.
+const MAX_WINDOW: u64 = 1 << 27;
+/// Levels above 19 would pass the 8 MiB window that every decoder is expected to take.
+const MAX_WRITTEN_WINDOW_LOG: u32 = 23;
+const PIECE_LEN: usize = 4 << 20;
+/// With its checksum.
+const EMPTY_FRAME: &[u8] = b"\x28\xb5\x2f\xfd\x24\x00\x01\x00\x00\x99\xe9\xd8\x51";
+
+pub(crate) const ZSTD: Builtin = Builtin {
+    aliases: &["zstandard", "zst"],
+    class_names: &["org.apache.hadoop.io.compress.ZStandardCodec"],
+    encoder: Some(|conf| Ok(Box::new(FrameEncoder::new(Level::of(conf)?)))),
+    piece_encoding: Some(|conf| Ok(Box::new(Level::of(conf)?))),
+    ..Builtin::new(
+        "zstd",
+        ".zst",
+        |head, _| Likeness::of_frames(head, MAGIC),
+        || Tracked::boxed(FrameDecoder { context: DCtx::create(), in_frame: false }),
+    )
+};
+
+struct FrameDecoder {
+    context: DCtx<'static>,
+    in_frame: bool,
+}
+
+impl Format for FrameDecoder {
+    fn reset(&mut self) {
+        // Only a reset of the parameters can fail.
+        let _ = self.context.reset(ResetDirective::SessionOnly);
+        self.in_frame = false;
+    }
+
+    fn read(&mut self, input: &mut Input<'_>, out: &mut [u8]) -> io::Result<usize> {
+        loop {
+            if !self.in_frame {
+                input.mark_intact();
+            }
+            let stored = input.peek()?;
+            let at_end = stored.is_empty();
+            if at_end && !self.in_frame {
+                return Ok(0);
+            }
+            let (mut from, mut to) = (InBuffer::around(stored), OutBuffer::around(&mut *out));
+            let wanted = self.context.decompress_stream(&mut to, &mut from);
+            let (read, written) = (from.pos(), to.pos());
+            input.consume(read);
+            self.in_frame = wanted.map_err(|code| damage(code, input))? != 0;
+            if written > 0 {
+                return Ok(written);
+            }
+            if at_end && self.in_frame {
+                return Err(input.cut());
+            }
+        }
+    }
+}
+
+fn damage(code: usize, input: &Input<'_>) -> io::Error {
+    let message = zstd_safe::get_error_name(code);
+    if message.contains("Unknown frame") {
+        input.no_stream("Zstandard")
+    } else if message.contains("checksum") {
+        input.damage(Cause::Checksum)
+    } else if message.contains("too much memory") {
+        input.damage(Cause::TooLarge { what: "Zstandard window", limit: MAX_WINDOW })
+    } else {
+        input.damage(Cause::corrupt(message.to_lowercase()))
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Level(i32);
+
+impl Level {
+    fn of(conf: &Configuration) -> Result<Self, Error> {
+        keys::zstd_level(conf).map(Self)
+    }
+}
+
+impl PieceEncoding for Level {
+    fn piece_len(&self) -> usize {
+        PIECE_LEN
+    }
+
+    fn encoder(&self) -> Box<dyn PieceEncoder> {
+        Box::new(FrameEncoder::new(*self))
+    }
+
+    fn joiner(&self) -> Box<dyn Joiner> {
+        Box::new(Concatenation::or_if_empty(EMPTY_FRAME))
+    }
+}
+
+struct FrameEncoder {
+    context: CCtx<'static>,
+    buffer: Vec<u8>,
+}
+
+impl FrameEncoder {
+    fn new(Level(level): Level) -> Self {
+        let mut context = CCtx::create();
+        let window_log = if level > 19 { MAX_WRITTEN_WINDOW_LOG } else { 0 };
+        for parameter in [
+            CParameter::CompressionLevel(level),
+            CParameter::ChecksumFlag(true),
+            CParameter::WindowLog(window_log),
+        ] {
+            context.set_parameter(parameter).expect("every value is within the library's bounds");
+        }
+        Self { context, buffer: Vec::with_capacity(CCtx::out_size()) }
+    }
+
+    fn run(
+        &mut self,
+        text: &[u8],
+        directive: ZSTD_EndDirective,
+        dst: &mut dyn Write,
+    ) -> io::Result<()> {
+        let mut from = InBuffer::around(text);
+        loop {
+            self.buffer.clear();
+            let mut to = OutBuffer::around(&mut self.buffer);
+            let unflushed =
+                self.context.compress_stream2(&mut to, &mut from, directive).map_err(failure)?;
+            dst.write_all(&self.buffer)?;
+            if from.pos() == text.len()
+                && (unflushed == 0 || directive != ZSTD_EndDirective::ZSTD_e_end)
+            {
+                return Ok(());
+            }
+        }
+    }
+}
+
+fn failure(code: usize) -> io::Error {
+    io::Error::other(zstd_safe::get_error_name(code))
+}
+
+impl Encoder for FrameEncoder {
+    fn write(&mut self, data: &[u8], dst: &mut dyn Write) -> io::Result<()> {
+        self.run(data, ZSTD_EndDirective::ZSTD_e_continue, dst)
+    }
+
+    fn finish(&mut self, dst: &mut dyn Write) -> io::Result<()> {
+        self.run(&[], ZSTD_EndDirective::ZSTD_e_end, dst)
+    }
+}
+
+impl PieceEncoder for FrameEncoder {
+    fn encode(&mut self, text: &[u8], piece: &mut Piece) -> io::Result<()> {
+        piece.clear();
+        piece.stored.reserve(zstd_safe::compress_bound(text.len()));
+        self.context.compress2(&mut piece.stored, text).map(drop).map_err(failure)
+    }
+}
