@@ -32,6 +32,8 @@ pub(crate) struct Component {
     /// The bytes before the first wildcard.
     pub(crate) prefix: Vec<u8>,
     rest: Vec<Token>,
+    /// The bytes after the last wildcard.
+    suffix: Vec<u8>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -180,18 +182,23 @@ fn next_char(text: &mut &[u8]) -> Option<u32> {
 
 impl Component {
     fn parse(mut text: &[u8]) -> Parsed<Self> {
-        let (mut prefix, mut rest) = (Vec::new(), Vec::new());
+        let (mut prefix, mut rest, mut suffix) = (Vec::new(), Vec::new(), Vec::new());
         while !text.is_empty() {
             let unescaped = text.strip_prefix(b"\\").unwrap_or(text);
-            match next_token(&mut text)? {
-                Token::Char(_) if rest.is_empty() => {
-                    prefix.extend_from_slice(&unescaped[..unescaped.len() - text.len()]);
+            let token = next_token(&mut text)?;
+            let bytes = &unescaped[..unescaped.len() - text.len()];
+            match token {
+                Token::Char(_) if rest.is_empty() => prefix.extend_from_slice(bytes),
+                Token::Char(_) => suffix.extend_from_slice(bytes),
+                Token::Star if suffix.is_empty() && rest.last() == Some(&Token::Star) => {}
+                wildcard => {
+                    let mut between = &std::mem::take(&mut suffix)[..];
+                    rest.extend(std::iter::from_fn(|| next_char(&mut between)).map(Token::Char));
+                    rest.push(wildcard);
                 }
-                Token::Star if rest.last() == Some(&Token::Star) => {}
-                token => rest.push(token),
             }
         }
-        Ok(Self { prefix, rest })
+        Ok(Self { prefix, rest, suffix })
     }
 
     pub(crate) fn is_literal(&self) -> bool {
@@ -200,7 +207,8 @@ impl Component {
 
     /// Only the latest star is ever retried, so each start in `name` is tried at most once.
     pub(crate) fn matches(&self, name: &[u8]) -> bool {
-        let Some(mut name) = name.strip_prefix(&self.prefix[..]) else { return false };
+        let middle = name.strip_prefix(&*self.prefix).and_then(|n| n.strip_suffix(&*self.suffix));
+        let Some(mut name) = middle else { return false };
         let mut tokens = &self.rest[..];
         let mut retry = None;
         loop {
@@ -274,6 +282,6 @@ mod tests {
 
     #[test]
     fn many_stars_do_not_explode() {
-        check(&("*a".repeat(200) + "b"), &[&("a".repeat(999) + "b")], &[&"a".repeat(1000)]);
+        check(&("*a".repeat(200) + "b*"), &[&("a".repeat(999) + "b")], &[&"a".repeat(1000)]);
     }
 }

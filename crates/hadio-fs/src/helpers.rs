@@ -28,6 +28,11 @@ impl dyn FileSystem + '_ {
         Ok(bytes)
     }
 
+    /// All the bytes of the small file at `path`, or `None` if nothing is there.
+    pub fn read_if_present(&self, path: &Uri) -> Result<Option<Vec<u8>>> {
+        ErrorKind::NotFound.allow(self.status(path).and_then(|file| self.read(&file)))
+    }
+
     /// Creates a file that holds `bytes`, if the path is free.
     pub fn write(&self, path: &Uri, bytes: &[u8]) -> Result<()> {
         let mut writer = self.create(path, Readers::Default)?;
@@ -50,13 +55,10 @@ impl dyn FileSystem + '_ {
     pub fn delete_tree(&self, dir: &Uri) -> Result<()> {
         let found = ErrorKind::NotFound.allow(self.list(dir, &Scope::default()))?;
         let found = found.unwrap_or_default();
-        for entry in &found.entries {
-            if entry.kind == Kind::Directory && !entry.link {
-                self.delete_tree(&entry.path)?;
-            } else {
-                self.delete(&entry.path)?;
-            }
-        }
+        let (dirs, files): (Vec<_>, Vec<_>) =
+            found.entries.iter().partition(|entry| entry.kind == Kind::Directory && !entry.link);
+        dirs.iter().try_for_each(|entry| self.delete_tree(&entry.path))?;
+        crate::for_each(dir, &files, |file| self.delete(&file.path))?;
         found.broken.iter().try_for_each(|entry| self.delete(entry.path()))?;
         self.delete_dir(dir)
     }

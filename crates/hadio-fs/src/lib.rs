@@ -49,5 +49,6 @@ pub use listing::{ListOptions, Listing, PENDING, list};
 pub use local::LocalFileSystem;
 pub use mounts::FileSystems;
 pub use name::Name;
+pub use parallel::for_each;
 pub use status::{FileStatus, Inode, Kind, Version};
 pub use uri::Uri;

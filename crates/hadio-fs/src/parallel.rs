@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::thread;
 
-use crate::{Result, Uri};
+use crate::Uri;
 
 /// Calls to a remote store wait on the network, not on a core.
 const REMOTE_CALLS: usize = 32;
@@ -11,6 +11,16 @@ const REMOTE_CALLS: usize = 32;
 /// How many calls to make at once on the store of `path`, given `threads` cores.
 pub(crate) fn width(path: &Uri, threads: usize) -> usize {
     if path.scheme().is_some() { threads.max(REMOTE_CALLS) } else { threads }
+}
+
+/// Makes one call to the store of `path` for each item: many at once if the store is remote, and
+/// one after another if it is local. Gives the results in order, or the earliest item's error.
+pub fn for_each<'a, T: Sync, R: Send, E: Send>(
+    path: &Uri,
+    items: &'a [T],
+    call: impl Fn(&'a T) -> Result<R, E> + Sync,
+) -> Result<Vec<R>, E> {
+    try_map(items, width(path, 1), call)
 }
 
 /// Runs `work` on this thread and on up to `threads - 1` others.
@@ -27,11 +37,11 @@ pub(crate) fn each_thread<R: Send>(threads: usize, work: impl Fn() -> R + Sync) 
 }
 
 /// The results of `call` in the order of `items`, or the earliest item's error.
-pub(crate) fn try_map<T: Sync, R: Send>(
-    items: &[T],
+pub(crate) fn try_map<'a, T: Sync, R: Send, E: Send>(
+    items: &'a [T],
     threads: usize,
-    call: impl Fn(&T) -> Result<R> + Sync,
-) -> Result<Vec<R>> {
+    call: impl Fn(&'a T) -> Result<R, E> + Sync,
+) -> Result<Vec<R>, E> {
     let (next, failed) = (AtomicUsize::new(0), AtomicBool::new(false));
     let shares = each_thread(threads.min(items.len()), || {
         let mut share = Vec::new();

@@ -1,5 +1,6 @@
 //! What one input matches.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -73,11 +74,16 @@ pub(super) fn input(
     for found in &mut expanded.matches {
         found.status.root.clone_from(&root);
     }
-    expanded.matches.sort_by(|a, b| {
-        let is_slash = |byte: &u8| *byte == b'/';
-        a.status.path.as_bytes().split(is_slash).cmp(b.status.path.as_bytes().split(is_slash))
-    });
+    expanded.matches.sort_by(|a, b| tree_order(a.status.path.as_bytes(), b.status.path.as_bytes()));
     Ok(expanded)
+}
+
+/// The order of a descent, in which `a/z` comes before `a.1`.
+fn tree_order(a: &[u8], b: &[u8]) -> Ordering {
+    match a.iter().zip(b).find(|(x, y)| x != y) {
+        Some((&x, &y)) => (x != b'/', x).cmp(&(y != b'/', y)),
+        None => a.len().cmp(&b.len()),
+    }
 }
 
 fn search(store: &dyn FileSystem, start: &Uri, glob: &Glob, threads: usize) -> Result<Expanded> {
@@ -102,6 +108,9 @@ fn search(store: &dyn FileSystem, start: &Uri, glob: &Glob, threads: usize) -> R
         for ((_, patterns), visible) in level.iter().zip(listed) {
             let Some(visible) = visible else { continue };
             expanded.notes.add(visible.notes);
+            // The usual case, in which the names need no second look.
+            let all_are_found =
+                patterns.iter().all(|pattern| matches!(pattern, [last] if !last.is_literal()));
             for status in visible.entries {
                 let name = status.path.name();
                 if status.kind == Kind::Directory {
@@ -110,7 +119,8 @@ fn search(store: &dyn FileSystem, start: &Uri, glob: &Glob, threads: usize) -> R
                         advance(&mut frontier, status.path.clone(), &pattern[1..]);
                     }
                 }
-                let choice = choose(patterns.iter().copied().filter(|last| last.len() == 1), name);
+                let last = patterns.iter().copied().filter(|pattern| pattern.len() == 1);
+                let choice = if all_are_found { Choice::Found } else { choose(last, name) };
                 if choice.is_taken() {
                     expanded.matches.push(Match { status, named: choice == Choice::Named });
                 }

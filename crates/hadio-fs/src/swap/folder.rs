@@ -74,13 +74,12 @@ impl<'a> Folder<'a> {
         items: &[T],
         call: impl Fn(&T) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
-        parallel::try_map(items, parallel::width(self.dir, 1), call)
+        parallel::for_each(self.dir, items, call)
     }
 
     pub(super) fn read<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
         let path = self.path.join(name);
-        let json = self.store.status(&path).and_then(|file| self.store.read(&file));
-        let Some(json) = ErrorKind::NotFound.allow(json)? else { return Ok(None) };
+        let Some(json) = self.store.read_if_present(&path)? else { return Ok(None) };
         records::decode(&json)
             .map(Some)
             .map_err(|cause| Error::new(ErrorKind::Invalid, &path, cause))

@@ -171,9 +171,8 @@ fn many_files(store: &Arc<dyn FileSystem>, dir: &Uri) -> Result<()> {
 
 fn one_winner(store: &Arc<dyn FileSystem>, dir: &Uri) -> Result<()> {
     let path = dir.join("a");
-    let attempt = |&byte: &u8| {
-        Ok(ErrorKind::AlreadyExists.allow(store.write(&path, &[byte]))?.map(|()| byte))
-    };
+    let attempt =
+        |&byte: &u8| ErrorKind::AlreadyExists.allow(store.write(&path, &[byte]).map(|()| byte));
     let winners: Vec<u8> =
         parallel::try_map(b"abcdefgh", 8, attempt)?.into_iter().flatten().collect();
     assert_eq!(store.read(&store.status(&path)?)?, winners);

@@ -1,0 +1,156 @@
+//! Making an output directory appear whole, or not at all.
+
+use std::collections::BTreeSet;
+
+use hadio_fs::{Claim, Error, ErrorKind, FileSystem, FileSystems, Kind, Name, Uri};
+
+use crate::mark::Mark;
+use crate::{Part, Result, Staging};
+
+pub(crate) const SUCCESS: &str = "_SUCCESS";
+pub(crate) const STAGING_PREFIX: &str = ".hadio-output-";
+/// What a staging folder is renamed to before it is swept.
+const SWEPT_PREFIX: &str = ".hadio-output-swept-";
+
+/// An output directory that is reserved but not yet in view. Dropping it aborts the job.
+#[derive(Debug)]
+pub struct PendingOutput {
+    dir: Uri,
+    staging: Staging,
+    claim: Claim,
+    /// Only on a store without rename.
+    mark: Option<Mark>,
+    ended: bool,
+}
+
+impl PendingOutput {
+    /// Makes a staging folder beside `dir`, and sweeps away those of dead jobs.
+    ///
+    /// Fails with [`ErrorKind::AlreadyExists`] if `dir` exists, even empty, and with
+    /// [`ErrorKind::Busy`] if a live job has marked it as pending.
+    pub fn begin(stores: &FileSystems, dir: &Uri) -> Result<Self> {
+        let store = stores.get(dir)?;
+        let Some(parent) = dir.parent() else {
+            let cause = "the output must be a new directory below the root";
+            return Err(Error::new(ErrorKind::Invalid, dir, cause).into());
+        };
+        let has_rename = store.abilities().rename;
+        if has_rename && store.find(dir)?.is_some() {
+            return Err(exists(dir).into());
+        }
+        store.create_dirs(&parent)?;
+        let claim = Claim::new(&store, &parent, STAGING_PREFIX).map_err(|error| {
+            let cause = format!("cannot make a folder here for the output: {}", error.cause());
+            Error::new(error.kind(), &parent, cause)
+        })?;
+        let staging = Staging { store, folder: claim.folder().clone() };
+        let mut output = Self { dir: dir.clone(), staging, claim, mark: None, ended: false };
+        if !has_rename {
+            output.mark.insert(Mark::next_in_line(&output.staging, dir)?).take()?;
+        }
+        // Leftovers that this user may not delete are in nobody's way.
+        let _ = sweep(&*output.staging.store, &parent);
+        if let Some(mark) = &output.mark {
+            mark.make_room()?;
+        }
+        Ok(output)
+    }
+
+    /// Where tasks write. Whatever is not committed is deleted, so scratch files may go there too.
+    pub fn staging(&self) -> &Staging {
+        &self.staging
+    }
+
+    /// Publishes `parts` and `_SUCCESS`, and discards all other attempts.
+    pub fn commit(mut self, parts: &[Part]) -> Result<()> {
+        let mut names = BTreeSet::from([SUCCESS.as_bytes()]);
+        if let Some(part) = parts.iter().find(|part| !names.insert(part.name.as_ref())) {
+            let cause = "two files of the output have this name";
+            return Err(Error::new(ErrorKind::Invalid, &self.dir.join(&part.name), cause).into());
+        }
+        match &self.mark {
+            Some(mark) => mark.publish(parts)?,
+            None => self.publish_by_rename(parts)?,
+        }
+        self.mark = None;
+        Ok(())
+    }
+
+    /// Deletes all that the job wrote, as dropping does, but reports a failure.
+    pub fn abort(mut self) -> Result<()> {
+        self.clean_up()
+    }
+
+    fn publish_by_rename(&self, parts: &[Part]) -> Result<()> {
+        let store = &*self.staging.store;
+        let whole = self.staging.folder.join("output");
+        let files = hadio_fs::for_each(&self.dir, parts, |part| self.staging.status(part))?;
+        let folders = sub_folders(parts).into_iter().map(|name| whole.join(name));
+        let folders: Vec<_> = [whole.clone()].into_iter().chain(folders).collect();
+        folders.iter().try_for_each(|folder| store.create_dir(folder))?;
+        for (part, file) in parts.iter().zip(files) {
+            store.rename_uncontested(&file.path, &whole.join(&part.name))?;
+        }
+        store.write(&whole.join(SUCCESS), b"")?;
+        folders.iter().try_for_each(|folder| store.sync_dir(folder))?;
+        if ErrorKind::AlreadyExists.allow(store.rename(&whole, &self.dir))?.is_none() {
+            return Err(exists(&self.dir).into());
+        }
+        Ok(self.dir.parent().map_or(Ok(()), |parent| store.sync_dir(&parent))?)
+    }
+
+    fn clean_up(&mut self) -> Result<()> {
+        self.ended = true;
+        self.claim.fall_silent();
+        let withdrawn = self.mark.take().map_or(Ok(()), |mark| mark.withdraw());
+        discard(&*self.staging.store, &self.staging.folder)?;
+        Ok(withdrawn?)
+    }
+}
+
+impl Drop for PendingOutput {
+    fn drop(&mut self) {
+        if !self.ended {
+            // What this fails to delete, the next job beside it does.
+            let _ = self.clean_up();
+        }
+    }
+}
+
+pub(crate) fn exists(dir: &Uri) -> Error {
+    Error::new(ErrorKind::AlreadyExists, dir, "the output directory already exists")
+}
+
+/// The folders that `parts` lie in, each after its parent.
+pub(crate) fn sub_folders(parts: &[Part]) -> BTreeSet<Name> {
+    let mut folders = BTreeSet::new();
+    for Name(name) in parts.iter().map(|part| &part.name) {
+        folders.extend((0..name.len()).filter(|&i| name[i] == b'/').map(|i| name[..i].into()));
+    }
+    folders
+}
+
+fn sweep(store: &dyn FileSystem, parent: &Uri) -> hadio_fs::Result<()> {
+    for entry in store.entries(parent, STAGING_PREFIX.as_bytes())? {
+        if entry.kind != Kind::Directory || entry.link {
+            continue;
+        }
+        if entry.path.name().starts_with(SWEPT_PREFIX.as_bytes()) {
+            let _ = store.delete_tree(&entry.path);
+        } else if Claim::is_abandoned(store, &entry.path)? {
+            let _ = discard(store, &entry.path);
+        }
+    }
+    Ok(())
+}
+
+/// Deletes a staging folder. The rename comes first so that nothing more is written to it, and so
+/// that a job wrongly taken for dead cannot publish what is left of it.
+fn discard(store: &dyn FileSystem, folder: &Uri) -> hadio_fs::Result<()> {
+    let Some(parent) = folder.parent().filter(|_| store.abilities().rename) else {
+        return store.delete_tree(folder);
+    };
+    let swept = parent.join(format!("{SWEPT_PREFIX}{:016x}", fastrand::u64(..)));
+    ErrorKind::NotFound.allow(store.rename(folder, &swept))?;
+    store.delete_tree(&swept)
+}

@@ -1,0 +1,99 @@
+//! Writing a reducer's records.
+
+use std::io::{self, Write};
+
+use hadio_codec::Encoder;
+
+use crate::{OutputFormat, OutputOptions, Part, PartFile, Result, Staging};
+
+/// Lines are gathered up to this length before the codec sees them.
+const BATCH_LEN: usize = 128 << 10;
+
+/// Writes one reducer's records as text or as a SequenceFile. Dropping it publishes nothing.
+pub struct PartWriter {
+    path: hadio_fs::Uri,
+    text: TextWriter,
+}
+
+impl PartWriter {
+    /// Starts an attempt at the part of reducer `index`.
+    pub fn create(staging: &Staging, options: &OutputOptions, index: usize) -> Result<Self> {
+        let file = staging.create(options.part_name(index))?;
+        let path = file.path().clone();
+        if options.format != OutputFormat::Text {
+            return Err(hadio_fs::Error::io(&path, io::ErrorKind::Unsupported).into());
+        }
+        Ok(Self { path, text: TextWriter::new(file, options)? })
+    }
+
+    /// Adds a record. As text it is the key, the separator, the value and an LF, all unescaped.
+    #[inline]
+    pub fn write(&mut self, key: &[u8], value: &[u8]) -> Result<()> {
+        self.write_record(Some(key), value)
+    }
+
+    /// Adds a record without a key: a line without the separator, or a value with an empty key.
+    pub fn write_value(&mut self, value: &[u8]) -> Result<()> {
+        self.write_record(None, value)
+    }
+
+    #[inline]
+    fn write_record(&mut self, key: Option<&[u8]>, value: &[u8]) -> Result<()> {
+        let written = self.text.write(key, value);
+        Ok(written.map_err(|error| hadio_fs::Error::io(&self.path, error))?)
+    }
+
+    /// Ends the file and makes it durable.
+    pub fn finish(self) -> Result<Part> {
+        let file = self.text.finish();
+        file.map_err(|error| hadio_fs::Error::io(&self.path, error))?.finish()
+    }
+}
+
+struct TextWriter {
+    file: PartFile,
+    encoder: Option<Box<dyn Encoder>>,
+    separator: Box<[u8]>,
+    lines: Vec<u8>,
+}
+
+impl TextWriter {
+    fn new(file: PartFile, options: &OutputOptions) -> Result<Self> {
+        let codec = options.compression.codec.as_ref();
+        let encoder = codec.map(|codec| codec.encoder(&options.conf)).transpose()?;
+        Ok(Self {
+            file,
+            encoder,
+            separator: options.separator.as_bytes().into(),
+            lines: Vec::new(),
+        })
+    }
+
+    #[inline]
+    fn write(&mut self, key: Option<&[u8]>, value: &[u8]) -> io::Result<()> {
+        if let Some(key) = key {
+            self.lines.extend_from_slice(key);
+            self.lines.extend_from_slice(&self.separator);
+        }
+        self.lines.extend_from_slice(value);
+        self.lines.push(b'\n');
+        if self.lines.len() >= BATCH_LEN { self.drain() } else { Ok(()) }
+    }
+
+    fn drain(&mut self) -> io::Result<()> {
+        match &mut self.encoder {
+            Some(encoder) => encoder.write(&self.lines, &mut self.file)?,
+            None => self.file.write_all(&self.lines)?,
+        }
+        self.lines.clear();
+        Ok(())
+    }
+
+    fn finish(mut self) -> io::Result<PartFile> {
+        self.drain()?;
+        if let Some(encoder) = &mut self.encoder {
+            encoder.finish(&mut self.file)?;
+        }
+        Ok(self.file)
+    }
+}

@@ -1,0 +1,71 @@
+use std::io::Read;
+use std::process::Command;
+
+use hadio_codec::Registry;
+use hadio_fs::{FileSystems, Uri};
+use hadio_output::{OutputOptions, PartWriter, PendingOutput};
+
+use crate::conf;
+
+/// Commits one part, and gives the temporary directory and the part's path.
+fn write(
+    settings: &[&str],
+    records: &[(String, String)],
+) -> (tempfile::TempDir, std::path::PathBuf) {
+    let (temp, conf) = (tempfile::tempdir().unwrap(), conf(settings));
+    let dir = temp.path().join("out");
+    let options = OutputOptions::from_conf(&conf, &Registry::new()).unwrap();
+    let output = PendingOutput::begin(&FileSystems::new(&conf), &Uri::from(&*dir)).unwrap();
+    let mut writer = PartWriter::create(output.staging(), &options, 0).unwrap();
+    for (key, value) in records {
+        match key.as_str() {
+            "no key" => writer.write_value(value.as_bytes()).unwrap(),
+            _ => writer.write(key.as_bytes(), value.as_bytes()).unwrap(),
+        }
+    }
+    output.commit(&[writer.finish().unwrap()]).unwrap();
+    (temp, dir.join(options.part_name(0)))
+}
+
+fn records(count: usize) -> Vec<(String, String)> {
+    (0..count).map(|number| (format!("key {number}"), "v".repeat(number % 200))).collect()
+}
+
+fn as_text(records: &[(String, String)]) -> Vec<u8> {
+    records.iter().flat_map(|(key, value)| format!("{key}\t{value}\n").into_bytes()).collect()
+}
+
+#[test]
+fn an_empty_side_keeps_the_separator_and_a_missing_key_does_not() {
+    let records = [("a", ""), ("", "b"), ("no key", "c")].map(|(k, v)| (k.into(), v.into()));
+    let (_temp, path) = write(&["mapred.textoutputformat.separator=, "], &records);
+    assert_eq!(std::fs::read(path).unwrap(), b"a, \n, b\nc\n");
+}
+
+#[test]
+fn text_reads_back_with_every_codec() {
+    let registry = Registry::new();
+    for name in ["default", "gzip", "bzip2", "snappy", "lz4", "zstd"] {
+        for records in [records(0), records(3000)] {
+            let (_temp, path) = write(&["OUT=true", &format!("OUT.codec={name}")], &records);
+            let (stored, mut text) = (std::fs::read(path).unwrap(), Vec::new());
+            assert!(!stored.is_empty(), "{name}: an empty part is the codec's empty stream");
+            let codec = registry.by_name(name).unwrap();
+            hadio_codec::Reader::new(codec.decoder(), &stored[..]).read_to_end(&mut text).unwrap();
+            assert!(text == as_text(&records), "{name}");
+        }
+    }
+}
+
+#[test]
+fn gzip_reads_our_gzip_at_the_level_asked_for() {
+    let records = records(3000);
+    let lens = ["NO_COMPRESSION", "BEST_COMPRESSION"].map(|level| {
+        let level = format!("zlib.compress.level={level}");
+        let (_temp, path) = write(&["OUT=true", "OUT.codec=gzip", &level], &records);
+        let decoded = Command::new("gzip").arg("-dc").arg(&path).output().unwrap();
+        assert!(decoded.status.success() && decoded.stdout == as_text(&records));
+        path.metadata().unwrap().len()
+    });
+    assert!(lens[0] > 10 * lens[1], "{lens:?}");
+}
