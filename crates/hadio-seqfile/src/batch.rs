@@ -1,0 +1,200 @@
+use std::io;
+use std::ops::Range;
+
+use hadio_codec::Decoder;
+
+/// Where a record is. Positions are unique within a file, ascend, and don't depend on splits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Position {
+    /// The file offset of the record or, in [`Layout::Block`](crate::Layout), of its block.
+    pub offset: u64,
+    /// The record's index in its block; 0 in the other layouts.
+    pub index: u32,
+}
+
+/// A key and a value in their serialised form, decompressed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Record<'a> {
+    /// The key, with any length prefix that its class has.
+    pub key: &'a [u8],
+    /// The value, likewise.
+    pub value: &'a [u8],
+    /// Where it is in the file.
+    pub position: Position,
+}
+
+/// Consecutive records, with the keys back to back in one buffer and the values in another.
+///
+/// Reading into the same batch again reuses its memory. Methods that take an index panic if it
+/// is not below [`len`](Self::len).
+#[derive(Clone, Debug, Default)]
+pub struct Batch {
+    pub(crate) keys: Buffer,
+    pub(crate) values: Buffer,
+    pub(crate) key_ends: Vec<u32>,
+    pub(crate) value_ends: Vec<u32>,
+    /// One for each record, or only one if they share a block.
+    pub(crate) offsets: Vec<u64>,
+}
+
+impl Batch {
+    /// An empty batch.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The number of records.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.value_ends.len()
+    }
+
+    /// Whether it holds no record.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.value_ends.is_empty()
+    }
+
+    /// All the serialised keys.
+    #[inline]
+    pub fn keys(&self) -> &[u8] {
+        self.keys.filled()
+    }
+
+    /// All the serialised values.
+    #[inline]
+    pub fn values(&self) -> &[u8] {
+        self.values.filled()
+    }
+
+    /// Where a record's key is in [`keys`](Self::keys).
+    #[inline]
+    pub fn key_range(&self, index: usize) -> Range<usize> {
+        range(&self.key_ends, index)
+    }
+
+    /// Where a record's value is in [`values`](Self::values).
+    #[inline]
+    pub fn value_range(&self, index: usize) -> Range<usize> {
+        range(&self.value_ends, index)
+    }
+
+    /// The index of the record whose value holds this offset of [`values`](Self::values).
+    #[inline]
+    pub fn index_at(&self, offset: usize) -> usize {
+        self.value_ends.partition_point(|&end| end as usize <= offset)
+    }
+
+    /// One record.
+    #[inline]
+    pub fn record(&self, index: usize) -> Record<'_> {
+        let position = match self.offsets[..] {
+            [offset] => Position { offset, index: index as u32 },
+            _ => Position { offset: self.offsets[index], index: 0 },
+        };
+        let key = &self.keys.bytes[self.key_range(index)];
+        Record { key, value: &self.values.bytes[self.value_range(index)], position }
+    }
+
+    /// All the records, in order.
+    #[inline]
+    pub fn records(&self) -> impl ExactSizeIterator<Item = Record<'_>> {
+        (0..self.len()).map(|index| self.record(index))
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.keys.clear();
+        self.values.clear();
+        self.key_ends.clear();
+        self.value_ends.clear();
+        self.offsets.clear();
+    }
+
+    /// Makes a record of what was added to the buffers since the last one.
+    #[inline]
+    pub(crate) fn end_record(&mut self, offset: u64) {
+        self.key_ends.push(self.keys.len as u32);
+        self.value_ends.push(self.values.len as u32);
+        self.offsets.push(offset);
+    }
+
+    /// Drops what was added to the buffers since the last whole record.
+    pub(crate) fn drop_partial_record(&mut self) {
+        self.keys.len = self.key_ends.last().map_or(0, |&end| end as usize);
+        self.values.len = self.value_ends.last().map_or(0, |&end| end as usize);
+    }
+}
+
+#[inline]
+fn range(ends: &[u32], index: usize) -> Range<usize> {
+    let start = index.checked_sub(1).map_or(0, |previous| ends[previous]);
+    start as usize..ends[index] as usize
+}
+
+/// Bytes whose spare room stays initialised, so that a decoder can write there without a
+/// `memset` each time.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Buffer {
+    bytes: Vec<u8>,
+    len: usize,
+}
+
+impl Buffer {
+    const MIN_SPARE: usize = 4 << 10;
+    const MAX_GROWTH: usize = 8 << 20;
+
+    #[inline]
+    pub(crate) fn filled(&self) -> &[u8] {
+        &self.bytes[..self.len]
+    }
+
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.len
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.len = 0;
+    }
+
+    #[inline]
+    pub(crate) fn append(&mut self, bytes: &[u8]) {
+        self.spare(bytes.len())[..bytes.len()].copy_from_slice(bytes);
+        self.len += bytes.len();
+    }
+
+    /// Appends the content of a codec stream and returns its length, or `None` once that passes
+    /// `limit`. The buffer grows only as content arrives.
+    pub(crate) fn decode(
+        &mut self,
+        decoder: &mut dyn Decoder,
+        mut stream: &[u8],
+        limit: usize,
+    ) -> io::Result<Option<usize>> {
+        decoder.reset();
+        let mut total = 0;
+        while total <= limit {
+            let spare = self.spare(Self::MIN_SPARE);
+            let read = decoder.read(&mut stream, spare)?;
+            if read == 0 {
+                return Ok(Some(total));
+            }
+            self.len += read;
+            total += read;
+        }
+        Ok(None)
+    }
+
+    #[inline]
+    fn spare(&mut self, at_least: usize) -> &mut [u8] {
+        if self.bytes.len() - self.len < at_least {
+            self.grow(at_least);
+        }
+        &mut self.bytes[self.len..]
+    }
+
+    #[cold]
+    fn grow(&mut self, at_least: usize) {
+        self.bytes.resize(self.len + at_least + self.len.min(Self::MAX_GROWTH), 0);
+    }
+}

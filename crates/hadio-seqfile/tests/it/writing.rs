@@ -1,0 +1,78 @@
+use std::io;
+
+use hadio_codec::Registry;
+use hadio_seqfile::{Bytes, Error, Layout, Text, Writable, WriterBuilder};
+
+use crate::{LAYOUTS, builder, corpus_file, header, read_all};
+
+#[test]
+fn uncompressed_files_equal_hadoops_byte_for_byte() {
+    for name in ["wide-none", "metadata-none", "empty-none", "hive-style-none"] {
+        let file = corpus_file(name);
+        let header = header(&file);
+        let builder = WriterBuilder::new(&header.key_class, &header.value_class);
+        let builder = header.metadata.iter().fold(builder, |b, (k, v)| b.metadata(&k[..], &v[..]));
+        let mut writer = builder.marker(header.marker).build(Vec::new()).unwrap();
+        assert_eq!(writer.header(), &header);
+        read_all(&file).iter().for_each(|r| writer.append_raw(&r.key, &r.value).unwrap());
+        assert_eq!(writer.stored_len(), file.len() as u64);
+        assert!(writer.finish().unwrap() == file, "{name}");
+    }
+}
+
+#[test]
+fn blocks_close_where_hadoops_do() {
+    let file = corpus_file("wide-block-snappy");
+    let builder = builder(i64::CLASS, Text::CLASS, Layout::Block, "snappy");
+    let mut writer = builder.build(Vec::new()).unwrap();
+    assert_eq!(writer.header().codec_class, header(&file).codec_class);
+    read_all(&file).iter().for_each(|r| writer.append_raw(&r.key, &r.value).unwrap());
+    let indices = |file: &[u8]| read_all(file).iter().map(|r| r.position.index).collect::<Vec<_>>();
+    assert_eq!(indices(&writer.finish().unwrap()), indices(&file));
+}
+
+#[test]
+fn every_codec_and_layout_round_trips() {
+    let mut noise = vec![0; 300_000];
+    fastrand::Rng::with_seed(1).fill(&mut noise);
+    let values = [&b""[..], b"a", &noise, &b"abc".repeat(100), b"z"];
+    for (codec, layout) in Registry::new().iter().flat_map(|codec| LAYOUTS.map(|l| (codec, l))) {
+        if codec.class_names().is_empty() {
+            continue;
+        }
+        let builder = WriterBuilder::new(<()>::CLASS, Bytes::CLASS);
+        let mut writer = builder.compression(layout, codec.clone()).build(Vec::new()).unwrap();
+        values.iter().for_each(|value| writer.append(&(), &Bytes(value)).unwrap());
+        let records = read_all(&writer.finish().unwrap());
+        let found = records.iter().map(|record| Bytes::read(&record.value).unwrap().0);
+        assert!(found.eq(values), "{} {layout:?}", codec.name());
+    }
+}
+
+#[test]
+fn each_file_gets_its_own_marker() {
+    let builder = WriterBuilder::new(Text::CLASS, Text::CLASS);
+    let marker = || builder.build(io::sink()).unwrap().header().marker;
+    assert_ne!(marker(), marker());
+}
+
+#[test]
+fn a_record_of_the_wrong_class_is_refused_and_harmless() {
+    let mut writer = WriterBuilder::new(i32::CLASS, Text::CLASS).build(Vec::new()).unwrap();
+    for refused in [writer.append(&1f32, &Text(b"")), writer.append_raw(&[0; 4], b"no prefix")] {
+        assert!(matches!(Error::of(&refused.unwrap_err()), Some(Error::WrongClass { .. })));
+    }
+    writer.append(&1, &Text(b"")).unwrap();
+    assert_eq!(read_all(&writer.finish().unwrap()).len(), 1);
+}
+
+#[test]
+fn a_full_disk_fails_finish() {
+    for len in [100, 1 << 20] {
+        let mut disk = [0; 100];
+        let builder = WriterBuilder::new(<()>::CLASS, Bytes::CLASS);
+        let mut writer = builder.build(&mut disk[..]).unwrap();
+        assert_eq!(writer.append(&(), &Bytes(&vec![0; len])).is_ok(), len == 100);
+        assert!(writer.finish().is_err());
+    }
+}
