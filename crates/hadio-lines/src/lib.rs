@@ -1,1 +1,45 @@
 //! The text records of one split, by Hadoop's ownership rule.
+//!
+//! A split is a byte range that ignores record edges. Each record has one *anchor* byte, and belongs
+//! to the split that holds it:
+//!
+//! | record | anchor |
+//! | --- | --- |
+//! | the first in the file | byte 0 |
+//! | after LF, CR or CRLF | the terminator's last byte |
+//! | after a custom delimiter | the delimiter's first byte |
+//!
+//! So a reader passes over the start of its range and runs past the end to finish a record, and the
+//! splits of a file together give each record once. For bzip2 the range is the text of the blocks
+//! that start in the split.
+//!
+//! A [`Reader`] lends one [`Record`] at a time, or a [`Chunk`] of whole records that a filter can
+//! search at once. Records are bytes and need not be UTF-8. A UTF-8 byte order mark at the start of
+//! the file is dropped.
+//!
+//! ```
+//! use std::io::Cursor;
+//! use hadio_lines::{Options, Reader};
+//!
+//! let text = Cursor::new("one\r\ntwo\nthree\n");
+//! let mut reader = Reader::for_split(text, 2..7, &Options::default())?;
+//! let record = reader.next_record()?.unwrap();
+//! assert_eq!((record.bytes, record.position.offset), (&b"two"[..], 5));
+//! assert!(reader.next_record()?.is_none());
+//! # Ok::<(), std::io::Error>(())
+//! ```
+
+mod chunk;
+mod csv;
+mod delimiter;
+mod options;
+mod position;
+mod reader;
+mod source;
+mod window;
+
+pub use chunk::{Chunk, Record, Records};
+pub use delimiter::Delimiter;
+pub use options::{KEYS, Options, RecordTooLong};
+pub use position::Position;
+pub use reader::Reader;

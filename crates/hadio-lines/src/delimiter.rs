@@ -1,0 +1,111 @@
+use std::sync::Arc;
+
+use memchr::memmem::Finder;
+
+use crate::csv;
+
+/// What ends a record.
+#[derive(Clone, Debug)]
+pub struct Delimiter(Kind);
+
+#[derive(Clone, Debug)]
+enum Kind {
+    Newline,
+    Bytes(Arc<Finder<'static>>),
+    Csv { separator: u8 },
+}
+
+/// The place of one record in a buffer: content in `start..content_end`, then its terminator.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Span {
+    pub(crate) start: usize,
+    pub(crate) content_end: usize,
+    pub(crate) end: usize,
+}
+
+impl Delimiter {
+    /// LF, CR or CRLF, in any mixture.
+    pub const NEWLINE: Self = Self(Kind::Newline);
+
+    /// Exactly these bytes, matched from the left without overlap. `None` if there are none.
+    pub fn bytes(bytes: impl AsRef<[u8]>) -> Option<Self> {
+        let bytes = bytes.as_ref();
+        (!bytes.is_empty()).then(|| Self(Kind::Bytes(Arc::new(Finder::new(bytes).into_owned()))))
+    }
+
+    /// A newline outside the quoted fields of CSV with this field separator.
+    pub fn csv(separator: u8) -> Self {
+        Self(Kind::Csv { separator })
+    }
+
+    /// The bytes to write after a record that has no terminator.
+    pub fn terminator(&self) -> &[u8] {
+        match &self.0 {
+            Kind::Bytes(finder) => finder.needle(),
+            _ => b"\n",
+        }
+    }
+
+    /// Whether `text` ends as a terminated record does.
+    pub fn ends(&self, text: &[u8]) -> bool {
+        text.ends_with(self.terminator()) || (self.custom().is_none() && text.ends_with(b"\r"))
+    }
+
+    /// Whether a reader can find its first record in plain text that is cut at any byte. Otherwise
+    /// the split at 0 owns every record.
+    pub fn splits_at_bytes(&self) -> bool {
+        !matches!(self.0, Kind::Csv { .. })
+    }
+
+    /// The same for compressed blocks, where a reader can't look back.
+    pub fn splits_at_blocks(&self) -> bool {
+        self.splits_at_bytes() && !self.overlaps_itself()
+    }
+
+    /// True for `\n\n` or `aba`, where which bytes pair up depends on where the run began.
+    pub(crate) fn overlaps_itself(&self) -> bool {
+        self.custom().is_some_and(|bytes| (1..bytes.len()).any(|n| bytes.ends_with(&bytes[..n])))
+    }
+
+    pub(crate) fn custom(&self) -> Option<&[u8]> {
+        matches!(self.0, Kind::Bytes(_)).then(|| self.terminator())
+    }
+
+    pub(crate) fn is_newline(&self) -> bool {
+        matches!(self.0, Kind::Newline)
+    }
+
+    /// The distance from a record's anchor to its first byte.
+    pub(crate) fn anchor_distance(&self) -> usize {
+        self.terminator().len()
+    }
+
+    /// The record at `start`, if `text` holds its whole terminator. With `more` text to come, a
+    /// final CR is not yet one.
+    #[inline]
+    pub(crate) fn find(&self, text: &[u8], start: usize, more: bool) -> Option<Span> {
+        let text = settled(text, more && self.custom().is_none());
+        match &self.0 {
+            Kind::Newline => line(text, start, start),
+            Kind::Csv { separator } => csv::record(text, start, *separator),
+            Kind::Bytes(finder) => {
+                let content_end = start + finder.find(text.get(start..)?)?;
+                Some(Span { start, content_end, end: content_end + finder.needle().len() })
+            }
+        }
+    }
+}
+
+/// `text` without a final CR that an LF may yet join. The CR before that one is settled: a CR follows it.
+#[inline]
+pub(crate) fn settled(text: &[u8], more: bool) -> &[u8] {
+    if more { text.strip_suffix(b"\r").unwrap_or(text) } else { text }
+}
+
+/// The line that starts at `start` and ends with the first terminator at or after `from`.
+#[inline]
+pub(crate) fn line(text: &[u8], start: usize, from: usize) -> Option<Span> {
+    let content_end = from + memchr::memchr2(b'\n', b'\r', text.get(from..)?)?;
+    let crlf = text[content_end] == b'\r' && text.get(content_end + 1) == Some(&b'\n');
+    Some(Span { start, content_end, end: content_end + 1 + usize::from(crlf) })
+}

@@ -1,0 +1,313 @@
+use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::Range;
+
+use hadio_codec::{BlockDecoder, Receipt, Splittable};
+
+use crate::delimiter::{Span, line, settled};
+use crate::source::{Source, run_start};
+use crate::window::Window;
+use crate::{Chunk, Options, Position, Record, RecordTooLong, Records};
+
+const BOM: &[u8] = b"\xef\xbb\xbf";
+
+/// Reads the records that one split owns. It buffers, so give it an unbuffered source.
+pub struct Reader<R> {
+    source: Source<R>,
+    options: Options,
+    window: Window,
+    state: State,
+    current: Current,
+    spans: Vec<Span>,
+    skipped: u64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    /// Our first record follows the first terminator that ends at or after this text offset.
+    Seeking(u64),
+    /// At the file's first byte, where a byte order mark may stand.
+    First,
+    Reading,
+    Done,
+}
+
+/// The chunk last cut, and how far `next_record` has come in it.
+#[derive(Default)]
+struct Current {
+    bytes: Range<usize>,
+    start: Position,
+    mark: usize,
+    listed: bool,
+    next: usize,
+}
+
+impl<R: Read + Seek> Reader<R> {
+    /// Reads the split `range` of uncompressed `text`.
+    pub fn for_split(mut text: R, range: Range<u64>, options: &Options) -> io::Result<Self> {
+        let delimiter = &options.delimiter;
+        let limit = if delimiter.splits_at_bytes() { range.end } else { u64::MAX };
+        let (offset, state) = match delimiter.custom() {
+            _ if range.is_empty() => (0, State::Done),
+            _ if range.start == 0 => (0, State::First),
+            _ if !delimiter.splits_at_bytes() => (0, State::Done),
+            custom => {
+                let offset = match custom.filter(|_| delimiter.overlaps_itself()) {
+                    Some(bytes) => run_start(&mut text, range.start, bytes)?,
+                    None => range.start,
+                };
+                (offset, State::Seeking(range.start + delimiter.anchor_distance() as u64))
+            }
+        };
+        text.seek(SeekFrom::Start(offset))?;
+        Ok(Self::over(Source::Stream { text, limit }, offset, state, options))
+    }
+
+    /// Reads the split `range` of a file that `codec` can decode from any block, such as bzip2.
+    pub fn for_block_split(
+        mut stored: R,
+        codec: &dyn Splittable,
+        range: Range<u64>,
+        options: &Options,
+    ) -> io::Result<Self> {
+        stored.seek(SeekFrom::Start(range.start))?;
+        let (range, state) = match (range.start, options.delimiter.splits_at_blocks()) {
+            _ if range.is_empty() => (range, State::Done),
+            (0, true) => (range, State::First),
+            (0, false) => (0..u64::MAX, State::First),
+            (_, true) => (range, State::Seeking(options.delimiter.anchor_distance() as u64)),
+            (_, false) => (range, State::Done),
+        };
+        Ok(Self::over(Source::blocks(stored, codec.block_decoder(range)), 0, state, options))
+    }
+}
+
+impl<R: Read> Reader<R> {
+    /// Reads all of `text`, which may be a decoder's output.
+    pub fn new(text: R, options: &Options) -> Self {
+        Self::over(Source::Stream { text, limit: u64::MAX }, 0, State::First, options)
+    }
+
+    /// Reads a whole file through a `decoder` for all its blocks, with the positions that its splits would give.
+    pub fn for_blocks(stored: R, decoder: Box<dyn BlockDecoder>, options: &Options) -> Self {
+        Self::over(Source::blocks(stored, decoder), 0, State::First, options)
+    }
+
+    fn over(source: Source<R>, offset: u64, state: State, options: &Options) -> Self {
+        let (window, options) = (Window::new(offset), options.clone());
+        Self {
+            source,
+            options,
+            window,
+            state,
+            current: Current::default(),
+            spans: Vec::new(),
+            skipped: 0,
+        }
+    }
+
+    /// Takes over the buffer of an earlier reader, which matters when files are many and small.
+    /// Its first `filled` bytes count as already read from the source. Call it before any read.
+    pub fn with_buffer(mut self, buffer: Vec<u8>, filled: usize) -> Self {
+        self.window.adopt(buffer, filled);
+        self
+    }
+
+    /// Gives up the buffer, for [`Reader::with_buffer`].
+    pub fn into_buffer(self) -> Vec<u8> {
+        self.window.buffer
+    }
+
+    /// How many records were left out for [`Options::skip_length`].
+    pub fn skipped(&self) -> u64 {
+        self.skipped
+    }
+
+    /// For a finished split of blocks: what [`Splittable::verify`] needs to check the file as a whole.
+    pub fn receipt(&self) -> Option<Receipt> {
+        self.source.receipt()
+    }
+
+    /// The next record. If the source fails, the whole records before the failure come first.
+    #[inline]
+    pub fn next_record(&mut self) -> io::Result<Option<Record<'_>>> {
+        let Current { bytes, listed, .. } = &self.current;
+        if self.current.next == if *listed { self.spans.len() } else { bytes.len() }
+            && !self.advance()?
+        {
+            return Ok(None);
+        }
+        let mut records = Records {
+            chunk: self.current.chunk(&self.window, &self.spans),
+            next: self.current.next,
+        };
+        let record = records.next();
+        self.current.next = records.next;
+        Ok(record)
+    }
+
+    /// The next run of whole records, at least one. It drops what is left of a chunk that
+    /// [`Reader::next_record`] began, so use one or the other.
+    pub fn next_chunk(&mut self) -> io::Result<Option<Chunk<'_>>> {
+        Ok(self.advance()?.then(|| self.current.chunk(&self.window, &self.spans)))
+    }
+
+    fn advance(&mut self) -> io::Result<bool> {
+        self.current = Current::default();
+        loop {
+            let progressed = match self.state {
+                State::Done => return Ok(false),
+                State::Seeking(target) => self.seek(target),
+                State::First | State::Reading => match self.cut()? {
+                    Some(true) => return Ok(true),
+                    Some(false) => true,
+                    None => self.pass_over_long_record()?,
+                },
+            };
+            if progressed {
+                continue;
+            }
+            if self.window.at_end {
+                self.state = State::Done;
+            } else {
+                let most = self.longest_pending().saturating_add(1);
+                self.window
+                    .fill(&mut self.source, most)
+                    .inspect_err(|_| self.state = State::Done)?;
+            }
+        }
+    }
+
+    /// The first record end at or after this offset is the split's last.
+    fn stop(&self) -> u64 {
+        self.source.limit().saturating_add(self.options.delimiter.anchor_distance() as u64)
+    }
+
+    /// Drops text up to the first record start at or after `target`. False if that needs more text.
+    fn seek(&mut self, target: u64) -> bool {
+        let (delimiter, more) = (&self.options.delimiter, !self.window.at_end);
+        let mut found = false;
+        while let Some(span) = delimiter.find(self.window.pending(), 0, more) {
+            self.window.consume(span.end);
+            found = self.window.offset >= target;
+            if found {
+                break;
+            }
+        }
+        if !found {
+            // Only the tail can be the start of a terminator.
+            let keep = delimiter.anchor_distance();
+            self.window.consume(self.window.pending().len().saturating_sub(keep));
+        }
+        self.source.locate(self.window.offset);
+        if self.window.offset >= self.stop() {
+            self.state = State::Done;
+        } else if found {
+            self.state = State::Reading;
+        }
+        !matches!(self.state, State::Seeking(_))
+    }
+
+    /// Makes the whole records in the window the current chunk, and says whether any is left after
+    /// long ones are skipped. `None` if there is no whole record.
+    fn cut(&mut self) -> io::Result<Option<bool>> {
+        let (start, next_block) = self.source.locate(self.window.offset);
+        let (delimiter, more) = (&self.options.delimiter, !self.window.at_end);
+        let pending = self.window.pending();
+        // A custom delimiter may begin inside the mark, which then isn't one.
+        let marked = self.state == State::First
+            && pending.starts_with(BOM)
+            && (delimiter.custom().is_none()
+                || delimiter
+                    .find(pending, 0, more)
+                    .is_none_or(|first| first.content_end >= BOM.len()));
+        let mark = if marked { BOM.len() } else { 0 };
+        let text = &pending[mark..];
+        // The records of a chunk all start in one block, so that their positions follow from the first.
+        let target = self.window.distance(self.stop().min(next_block)).saturating_sub(mark).max(1);
+
+        let shortest_refused =
+            self.options.skip_length.unwrap_or(usize::MAX).min(self.options.max_record);
+        let listed = !delimiter.is_newline() || text.len() >= shortest_refused;
+        self.spans.clear();
+        let mut end = 0;
+        if listed {
+            while end < target.min(text.len()) {
+                let last = (!more).then_some(Span {
+                    start: end,
+                    content_end: text.len(),
+                    end: text.len(),
+                });
+                let Some(span) = delimiter.find(text, end, more).or(last) else { break };
+                if self.options.skip_length.is_some_and(|length| span.end - span.start >= length) {
+                    self.skipped += 1;
+                } else if span.content_end - span.start <= self.options.max_record {
+                    self.spans.push(span);
+                } else if end == 0 {
+                    return Err(self.too_long());
+                } else {
+                    break;
+                }
+                end = span.end;
+            }
+        } else {
+            let lines = settled(text, more);
+            end = match line(lines, 0, target - 1) {
+                Some(span) => span.end,
+                None if more => memchr::memrchr2(b'\n', b'\r', lines).map_or(0, |at| at + 1),
+                None => text.len(),
+            };
+        }
+        if end == 0 {
+            return Ok(None);
+        }
+        let bytes = self.window.consume(mark + end);
+        self.state = if self.window.offset >= self.stop() { State::Done } else { State::Reading };
+        self.current =
+            Current { bytes: bytes.start + mark..bytes.end, start, mark, listed, next: 0 };
+        Ok(Some(!listed || !self.spans.is_empty()))
+    }
+
+    /// Refuses an unfinished record that is already too long, or starts to skip it without holding it.
+    fn pass_over_long_record(&mut self) -> io::Result<bool> {
+        if self.window.pending().len() <= self.longest_pending() {
+            return Ok(false);
+        }
+        if self.options.skip_length.is_none_or(|length| length > self.options.max_record)
+            || !self.options.delimiter.splits_at_bytes()
+        {
+            return Err(self.too_long());
+        }
+        self.skipped += 1;
+        self.state = State::Seeking(0);
+        Ok(true)
+    }
+
+    /// The most text that can be pending without a terminator and still hold a record that we keep.
+    fn longest_pending(&self) -> usize {
+        let Options { delimiter, max_record, skip_length } = &self.options;
+        let skip_length = skip_length.filter(|_| delimiter.splits_at_bytes()).unwrap_or(usize::MAX);
+        skip_length.min(*max_record).saturating_add(BOM.len() + delimiter.anchor_distance())
+    }
+
+    fn too_long(&mut self) -> io::Error {
+        self.state = State::Done;
+        let (position, _) = self.source.locate(self.window.offset);
+        io::Error::new(
+            io::ErrorKind::InvalidData,
+            RecordTooLong { position, limit: self.options.max_record },
+        )
+    }
+}
+
+impl Current {
+    #[inline]
+    fn chunk<'a>(&self, window: &'a Window, spans: &'a [Span]) -> Chunk<'a> {
+        let (start, mark) = (self.start, self.mark);
+        Chunk {
+            bytes: &window.buffer[self.bytes.clone()],
+            start,
+            mark,
+            spans: self.listed.then_some(spans),
+        }
+    }
+}
