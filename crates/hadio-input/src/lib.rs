@@ -1,1 +1,60 @@
 //! Paths in, records out: list, recognise, plan and read on all cores.
+//!
+//! Files are known by their content first and their suffix second: any codec, plain text,
+//! SequenceFiles and tar archives, mixed freely. They are decoded as they are read, with no
+//! temporary file. Every record comes exactly once, or there is an [`Error`] that names the file.
+//!
+//! [`open`] gives the decoded bytes of a path in one call. For more, make an [`Input`] from paths
+//! and [`Options`], then:
+//!
+//! | call | to |
+//! | --- | --- |
+//! | [`Input::read`] | give each [`Record`] to a [`Sink`] on one of the threads |
+//! | [`Input::cat`] | write bytes, records or fields in order |
+//! | [`Input::check`] | learn what each file really is, and whether it is whole |
+//! | [`Input::plan`], [`Input::read_splits`] | hand out the splits yourself |
+//!
+//! ```
+//! use std::io::BufRead;
+//!
+//! let dir = tempfile::tempdir()?;
+//! std::fs::write(dir.path().join("a.log"), "one\ntwo")?;
+//! std::fs::write(dir.path().join("b.snappy"), b"\0\0\0\x06\0\0\0\x08\x06\x14three\n")?;
+//!
+//! let lines: Vec<String> = hadio_input::open(dir.path())?.lines().collect::<Result<_, _>>()?;
+//! assert_eq!(lines, ["one", "two", "three"]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod cat;
+mod check;
+mod error;
+mod input;
+mod key;
+mod open;
+mod options;
+mod plan;
+mod read;
+mod saved_plan;
+mod scan;
+mod screen;
+mod select;
+mod sink;
+mod turns;
+mod workers;
+
+pub use cat::{Cat, CatReport};
+pub use check::{FileReport, Mend, Remark};
+pub use error::{Error, Fault};
+pub use hadio_lines::Position;
+pub use hadio_split::{Piece, Split};
+pub use input::Input;
+pub use key::{RecordKey, WireError};
+pub use open::{Decoded, open};
+pub use options::{Encoding, OnError, Options, UnknownEncoding};
+pub use read::Totals;
+pub use saved_plan::SavedPlan;
+pub use screen::Setback;
+pub use select::Selector;
+pub use sink::{Batch, Record, Sink, Source};
+pub use workers::Workers;

@@ -40,6 +40,6 @@ mod window;
 
 pub use chunk::{Chunk, Record, Records};
 pub use delimiter::Delimiter;
-pub use options::{KEYS, Options, RecordTooLong};
+pub use options::{KEYS, MAX_RECORD, Options, RecordTooLong};
 pub use position::Position;
 pub use reader::Reader;

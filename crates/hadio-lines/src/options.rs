@@ -5,7 +5,8 @@ use crate::{Delimiter, Position};
 const DELIMITER: Key = Key::new("textinputformat.record.delimiter");
 const SKIP_LENGTH: Key = Key::new("mapreduce.input.linerecordreader.line.maxlength")
     .old_names(&["mapred.linerecordreader.maxlength"]);
-const MAX_RECORD: Key = Key::new("hadio.record.maxsize").default("256m");
+/// Sets [`Options::max_record`].
+pub const MAX_RECORD: Key = Key::new("hadio.record.maxsize").default("256m");
 
 /// The property keys that this crate acts on.
 pub const KEYS: &[Key] = &[DELIMITER, SKIP_LENGTH, MAX_RECORD];

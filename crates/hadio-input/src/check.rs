@@ -1,0 +1,240 @@
+//! What each file really is, whether it is whole, and whether stock Hadoop would read it right.
+
+use std::sync::Arc;
+
+use hadio_codec::{Codec, Decoder, Quirk, Registry, looks_like_text};
+use hadio_fs::{FileStatus, Kind, Name};
+
+use crate::scan::{Content, Scanner, inner_name};
+use crate::{Batch, Error, Input, Sink, Source};
+
+/// What [`Input::check`] found out about one file.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct FileReport {
+    /// Its wrappings by content, outermost first, such as `gzip` or `gzip+tar`.
+    pub format: String,
+    /// Its records, up to any damage.
+    pub records: u64,
+    /// Its length as stored.
+    pub stored_bytes: u64,
+    /// Its records' length after decoding.
+    pub decoded_bytes: u64,
+    /// Whether it can be read in pieces.
+    pub splittable: bool,
+    /// Why it could not be read to its end.
+    pub error: Option<Error>,
+    /// What is odd about it, though it could be read.
+    pub remarks: Vec<Remark>,
+}
+
+/// One oddity of a file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Remark {
+    /// What it is.
+    pub text: String,
+    /// Whether Hadoop with default settings fails on the file, or reads it wrong.
+    pub misleads_hadoop: bool,
+    /// How to put it right.
+    pub mend: Option<Mend>,
+}
+
+/// What puts a file right.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Mend {
+    /// Giving it this name.
+    Rename(Name),
+    /// Writing its records again with the codec of this name, or `none`.
+    Rewrite(String),
+    /// Deleting it, as it has no bytes.
+    Delete,
+}
+
+/// What a scanner notes on its way through one file.
+#[derive(Default)]
+pub(crate) struct Findings {
+    wrappings: Vec<String>,
+    /// The codec of the outermost layer.
+    codec: Option<Arc<dyn Codec>>,
+    quirks: Vec<Quirk>,
+    /// Whether there is more than Hadoop unwraps: an archive, or anything but text inside a codec.
+    nested: bool,
+    in_archive: bool,
+    sequence: bool,
+    binary: Option<&'static str>,
+}
+
+impl Findings {
+    pub(crate) fn note(&mut self, content: &Content<'_>, head: &[u8], whole: bool, depth: u32) {
+        let name = match content {
+            Content::Text if looks_like_text(head, whole) => return,
+            Content::Text => {
+                self.binary = Some(if is_raw_snappy(head, whole) {
+                    "this looks like raw Snappy, which has no framing: Hadoop and hadio read it as bytes"
+                } else {
+                    "this does not look like text, and is in no known format: its records are raw bytes"
+                });
+                return;
+            }
+            Content::Compressed(codec) => codec.name(),
+            Content::Sequence => "sequencefile",
+            Content::Tar => "tar",
+            Content::Foreign { name, .. } => name,
+        };
+        if !self.in_archive {
+            self.wrappings.push(name.into());
+        }
+        self.in_archive |= matches!(content, Content::Tar);
+        self.nested |= self.in_archive || depth > 0;
+        if let (Content::Compressed(codec), 0) = (content, depth) {
+            self.codec = Some(Arc::clone(codec));
+        }
+    }
+
+    pub(crate) fn note_decoder(&mut self, decoder: &dyn Decoder) {
+        self.quirks = decoder.quirks();
+    }
+
+    pub(crate) fn note_sequence(&mut self, header: &hadio_seqfile::Header, registry: &Registry) {
+        self.sequence = true;
+        let codec = header.codec_class.as_ref().and_then(|class| registry.by_name(class));
+        if let Some((name, codec)) =
+            self.wrappings.last_mut().zip(codec).filter(|_| !self.in_archive)
+        {
+            *name = format!("{name}:{}:{}", header.layout.name().to_lowercase(), codec.name());
+        }
+    }
+
+    fn remarks(&self, file: &FileStatus, registry: &Registry) -> Vec<Remark> {
+        let misleads =
+            |text: String, mend| Remark { text, misleads_hadoop: true, mend: Some(mend) };
+        let name = file.path.name();
+        let named = registry.by_suffix(name);
+        let bare = named.map_or(name, |codec| inner_name(name, &**codec));
+        let codec = self.codec.as_ref().map(|codec| registry.hadoop_codec(codec));
+        let rewrite = || Mend::Rewrite(codec.map_or("none", |codec| codec.name()).into());
+
+        let mut remarks: Vec<_> =
+            self.quirks.iter().map(|quirk| misleads(quirk.to_string(), rewrite())).collect();
+        match (codec, named) {
+            _ if self.in_archive => remarks
+                .push(misleads("Hadoop takes an archive's headers for records".into(), rewrite())),
+            _ if self.nested => {
+                remarks.push(misleads("Hadoop decodes only the outer layer".into(), rewrite()))
+            }
+            _ if self.sequence || file.kind == Kind::Stream || !remarks.is_empty() => {}
+            (None, Some(named)) if file.len == 0 => {
+                let fails = matches!(named.extension(), ".gz" | ".deflate");
+                remarks.extend(fails.then(|| {
+                    misleads(
+                        "Hadoop fails on a file of 0 bytes with this suffix".into(),
+                        Mend::Delete,
+                    )
+                }));
+            }
+            (None, Some(named)) => {
+                let text = format!(
+                    "this is plain text, but Hadoop takes it for {} by its name",
+                    named.name()
+                );
+                remarks.push(misleads(text, Mend::Rename(bare.into())));
+            }
+            (Some(codec), _)
+                if named.is_none_or(|named| named.extension() != codec.extension()) =>
+            {
+                let text = format!("this is {}, but Hadoop goes by the suffix", codec.name());
+                remarks.push(misleads(
+                    text,
+                    Mend::Rename(Name([bare, codec.extension().as_bytes()].concat())),
+                ));
+            }
+            (Some(codec), _) if codec.extension().starts_with(".lzo") => {
+                remarks.push(misleads(
+                    "Hadoop reads LZO only with the hadoop-lzo add-on".into(),
+                    Mend::Rewrite("snappy".into()),
+                ));
+            }
+            _ => {}
+        }
+        remarks.extend(self.binary.map(|text| Remark {
+            text: text.into(),
+            misleads_hadoop: false,
+            mend: None,
+        }));
+        remarks
+    }
+}
+
+fn is_raw_snappy(_head: &[u8], _whole: bool) -> bool {
+    #[cfg(feature = "codecs")]
+    return hadio_codec::looks_like_raw_snappy(_head, _whole);
+    #[cfg(not(feature = "codecs"))]
+    false
+}
+
+struct Splittable(bool);
+
+impl Sink for Splittable {
+    type Error = Error;
+
+    fn begin(&mut self, source: &Source<'_>) -> Result<(), Error> {
+        self.0 = source.splittable;
+        Ok(())
+    }
+
+    fn batch(&mut self, _: &Source<'_>, _: Batch<'_>) -> Result<(), Error> {
+        Ok(())
+    }
+}
+
+impl Input {
+    /// Reads every file once, on all cores, and reports on each in the order of [`Input::files`].
+    /// One file's damage doesn't stop the others.
+    pub fn check(&self) -> Result<Vec<FileReport>, Error> {
+        let workers = &self.options.workers;
+        let total = self.files.iter().map(|file| file.len).sum();
+        workers.begin_pass(total);
+        // The largest go first, so that none is left to run alone at the end.
+        let mut order: Vec<_> = (0..self.files.len()).collect();
+        order.sort_by_key(|&index| std::cmp::Reverse(self.files[index].len));
+        let state = || Ok((Scanner::for_pass(self, false, total), Vec::new()));
+        let checked = workers.run(order.len(), state, |(scanner, reports), task| {
+            reports.push((order[task], self.check_file(scanner, order[task])?));
+            Ok::<_, Error>(())
+        })?;
+        let mut reports: Vec<_> = checked.into_iter().flat_map(|(_, reports)| reports).collect();
+        reports.sort_unstable_by_key(|&(index, _)| index);
+        Ok(reports.into_iter().map(|(_, report)| report).collect())
+    }
+
+    fn check_file(&self, scanner: &mut Scanner<'_>, index: usize) -> Result<FileReport, Error> {
+        let file = &self.files[index];
+        scanner.totals =
+            crate::Totals { records: Some(0), stored_bytes: file.len, ..Default::default() };
+        scanner.findings = Some(Findings::default());
+        let mut splittable = Splittable(false);
+        let error = scanner.whole(index, &[], &mut splittable).err();
+        self.options.workers.check()?;
+        let findings = scanner.findings.take().unwrap_or_default();
+        let format = match (&findings.wrappings[..], findings.binary) {
+            ([], _) if matches!(error, Some(Error::Fs(_))) => "unknown".into(),
+            ([], _) if scanner.totals.stored_bytes == 0 => "empty".into(),
+            ([], None) => "text".into(),
+            ([], Some(_)) => "binary".into(),
+            (wrappings, _) => wrappings.join("+"),
+        };
+        Ok(FileReport {
+            format,
+            records: scanner.totals.records.unwrap_or(0),
+            stored_bytes: scanner.totals.stored_bytes,
+            decoded_bytes: scanner.totals.decoded_bytes,
+            splittable: splittable.0,
+            remarks: if error.is_none() {
+                findings.remarks(file, &self.options.registry)
+            } else {
+                Vec::new()
+            },
+            error,
+        })
+    }
+}

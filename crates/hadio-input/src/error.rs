@@ -1,0 +1,112 @@
+use std::{fmt, io};
+
+use hadio_codec::Damage;
+use hadio_fs::Name;
+
+/// Why input could not be listed, planned or read.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A path is missing, unreadable, or not what was listed.
+    #[error(transparent)]
+    Fs(#[from] hadio_fs::Error),
+    /// A property has a value that can't be used.
+    #[error(transparent)]
+    Conf(#[from] hadio_conf::Error),
+    /// The codecs can't be set up as configured.
+    #[error(transparent)]
+    Codec(#[from] hadio_codec::Error),
+    /// The split sizes contradict each other, or give too many splits.
+    #[error(transparent)]
+    Plan(#[from] hadio_split::Error),
+    /// The fields or filters don't fit the format or the records.
+    #[error(transparent)]
+    Fields(#[from] hadio_fields::Error),
+    /// A file is damaged, or is in a format that holds no records for us.
+    #[error(transparent)]
+    Fault(Box<Fault>),
+    /// A sound file doesn't fit the options: a record is too long, or its header is wrong.
+    #[error("{path}: {cause}")]
+    Unfit {
+        /// The file, or the member of an archive.
+        path: Name,
+        /// What doesn't fit.
+        cause: Box<dyn std::error::Error + Send + Sync>,
+    },
+    /// The writer given to [`Input::cat`](crate::Input::cat) failed.
+    #[error("cannot write the output: {0}")]
+    Output(io::Error),
+    /// The [interrupt flag](crate::Workers::interrupt_flag) was set.
+    #[error("interrupted")]
+    Interrupted,
+}
+
+impl Error {
+    pub(crate) fn unfit(
+        path: &[u8],
+        cause: impl Into<Box<dyn std::error::Error + Send + Sync>>,
+    ) -> Self {
+        Self::Unfit { path: path.into(), cause: cause.into() }
+    }
+}
+
+/// What is wrong with a file's content.
+#[derive(Clone, Debug, thiserror::Error)]
+pub struct Fault {
+    /// The file, or the member of an archive.
+    pub path: Name,
+    /// The stored byte at which damage showed. `None` for a sound file in a format that we don't read.
+    pub offset: Option<u64>,
+    /// What was found.
+    pub cause: String,
+    /// Whether the data just ends too soon, which casts no doubt on what came before.
+    pub is_cut: bool,
+    pub(crate) trusted: Trusted,
+}
+
+/// How far one layer of a file's wrappings can be believed. Layers count in the order they are opened.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Trusted {
+    pub(crate) layer: u32,
+    pub(crate) bytes: u64,
+}
+
+impl Fault {
+    pub(crate) fn damage(path: &[u8], layer: u32, damage: &Damage) -> Self {
+        let trusted = Trusted { layer, bytes: damage.intact };
+        let (offset, is_cut) = (Some(damage.offset), damage.is_cut());
+        Self { path: path.into(), offset, cause: damage.cause.to_string(), is_cut, trusted }
+    }
+
+    /// A fault that leaves everything read before it to be believed.
+    pub(crate) fn stop(path: &[u8], layer: u32, offset: Option<u64>, cause: impl ToString) -> Self {
+        let trusted = Trusted { layer, bytes: u64::MAX };
+        Self { path: path.into(), offset, cause: cause.to_string(), is_cut: false, trusted }
+    }
+
+    pub(crate) fn cut(path: &[u8], layer: u32, offset: u64, cause: &str) -> Self {
+        Self { is_cut: true, ..Self::stop(path, layer, Some(offset), cause) }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.offset {
+            Some(offset) => write!(f, "{}: damaged at byte {offset}: {}", self.path, self.cause),
+            None => write!(f, "{}: {}", self.path, self.cause),
+        }
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        Self::Fault(Box::new(fault))
+    }
+}
+
+/// So that an error can pass through the decoders above it, and be known again.
+impl From<Error> for io::Error {
+    fn from(error: Error) -> Self {
+        Self::other(error)
+    }
+}

@@ -1,0 +1,96 @@
+use std::ffi::{OsStr, OsString};
+use std::sync::{Mutex, OnceLock};
+
+use hadio_fields::{Field, FileFacts, Query, Selection};
+use hadio_fs::{FileStatus, ListOptions, Uri};
+use hadio_lines::Delimiter;
+
+use crate::screen::{Setback, Verdicts};
+use crate::{Error, Options};
+
+/// The files of a job, as they were when listed.
+#[derive(Debug)]
+pub struct Input {
+    pub(crate) options: Options,
+    pub(crate) files: Vec<FileStatus>,
+    busy: Vec<Uri>,
+    /// The options' format and filters, with no fields.
+    pub(crate) selection: Selection,
+    /// Set once every file has been checked for damage.
+    pub(crate) verdicts: OnceLock<Verdicts>,
+    pub(crate) cut_streams: Mutex<Vec<Setback>>,
+}
+
+impl Input {
+    /// Lists files, directories and globs as [`hadio_fs::list`] does, without opening any file, and
+    /// keeps those that pass the filters on `@` fields.
+    pub fn list(
+        paths: impl IntoIterator<Item = impl AsRef<OsStr>>,
+        options: Options,
+    ) -> Result<Self, Error> {
+        let mut input = Self::of_files(Vec::new(), options)?;
+        let paths: Vec<OsString> = paths.into_iter().map(|path| path.as_ref().into()).collect();
+        let Options { registry, stores, workers, .. } = &input.options;
+        let codec_suffixes = registry.iter().map(|codec| codec.extension().into()).collect();
+        let listing = hadio_fs::list(
+            stores,
+            &paths,
+            &ListOptions { codec_suffixes, threads: workers.threads() },
+        )?;
+        (input.files, input.busy) = (listing.files, listing.busy);
+        input.files.retain(|file| {
+            input
+                .selection
+                .selects_file(&FileFacts { path: file.path.as_bytes(), modified: file.modified })
+        });
+        Ok(input)
+    }
+
+    /// Exactly these files, such as those of a plan that was made elsewhere.
+    pub fn of_files(files: Vec<FileStatus>, mut options: Options) -> Result<Self, Error> {
+        if let Some(separator) = options.format.csv_separator()
+            && matches!(options.lines.delimiter.terminator(), b"\n" | b"\r\n")
+        {
+            options.lines.delimiter = Delimiter::csv(separator);
+        }
+        let selection = selection(&options, Vec::new())?;
+        Ok(Self {
+            options,
+            files,
+            busy: Vec::new(),
+            selection,
+            verdicts: OnceLock::new(),
+            cut_streams: Mutex::default(),
+        })
+    }
+
+    /// The files in reading order. A [`Piece`](hadio_split::Piece) holds an index into them.
+    pub fn files(&self) -> &[FileStatus] {
+        &self.files
+    }
+
+    /// What was left out because its name says that a writer is busy with it.
+    pub fn busy(&self) -> &[Uri] {
+        &self.busy
+    }
+
+    /// The options that it was made with.
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    /// The options' format and filters, giving `fields` of each selected record.
+    pub fn selection(&self, fields: Vec<Field>) -> Result<Selection, Error> {
+        selection(&self.options, fields)
+    }
+}
+
+fn selection(options: &Options, fields: Vec<Field>) -> Result<Selection, Error> {
+    Ok(Selection::new(Query {
+        format: options.format.clone(),
+        filters: options.filters.clone(),
+        fields,
+        header: options.header.is_some(),
+        skip_prefixes: options.skip_prefixes.clone(),
+    })?)
+}

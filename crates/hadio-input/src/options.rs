@@ -1,0 +1,95 @@
+use std::str::FromStr;
+
+use hadio_codec::Registry;
+use hadio_conf::Configuration;
+use hadio_fields::{Filter, Format};
+use hadio_fs::FileSystems;
+use hadio_split::SplitOptions;
+
+use crate::{Error, Workers};
+
+/// How files are found, split and cut into records, and which records are wanted.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// The codecs, to which you may add your own.
+    pub registry: Registry,
+    /// The stores that paths may name.
+    pub stores: FileSystems,
+    /// The threads.
+    pub workers: Workers,
+    /// The sizes of splits.
+    pub splits: SplitOptions,
+    /// The record delimiter and length limits.
+    pub lines: hadio_lines::Options,
+    /// How records divide into fields. CSV also decides where they end.
+    pub format: Format,
+    /// Conditions that selected records meet. Those on `@` fields choose files at listing.
+    pub filters: Vec<Filter>,
+    /// Which record of each text file is its header, from 1, not counting comments and empty lines.
+    /// It and everything before it is no data.
+    pub header: Option<usize>,
+    /// A line that starts with one of these is a comment.
+    pub skip_prefixes: Vec<Vec<u8>>,
+    /// Turns text in this encoding into UTF-8. Otherwise records are bytes.
+    pub encoding: Option<Encoding>,
+    /// What to do about a damaged file.
+    pub on_error: OnError,
+    /// Whether to count [`Totals::records`](crate::Totals::records). A filtered scan is about 10%
+    /// faster without, as it never looks for the edges of records it passes over.
+    pub count_records: bool,
+}
+
+impl Options {
+    /// The options that `conf` asks for, with one thread for each core.
+    pub fn new(conf: &Configuration) -> Result<Self, Error> {
+        Ok(Self {
+            registry: Registry::from_conf(conf)?,
+            stores: FileSystems::new(conf),
+            workers: Workers::default(),
+            splits: SplitOptions::from_conf(conf)?,
+            lines: hadio_lines::Options::from_conf(conf)?,
+            format: Format::default(),
+            filters: Vec::new(),
+            header: None,
+            skip_prefixes: Vec::new(),
+            encoding: None,
+            on_error: OnError::Fail,
+            count_records: false,
+        })
+    }
+}
+
+/// What to do about a damaged file. One that is missing, unreadable or changed always fails the run.
+///
+/// To skip or salvage, a job that meets damage checks every file and starts again, so mappers may
+/// see a record twice. A stream can't be read again: it can be salvaged up to a cut, and no more.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum OnError {
+    /// End with an error that names the file.
+    #[default]
+    Fail,
+    /// Leave the whole file out.
+    Skip,
+    /// Keep its whole records up to a cut, or up to the member or block that fails its check.
+    Salvage,
+}
+
+/// A character encoding, parsed from a WHATWG label such as `gbk`, `utf-16` or `latin1`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Encoding(pub(crate) &'static encoding_rs::Encoding);
+
+/// The label names no encoding.
+#[derive(Debug, thiserror::Error)]
+#[error("unknown encoding: use a label such as utf-16, gbk, shift_jis or latin1")]
+pub struct UnknownEncoding;
+
+impl FromStr for Encoding {
+    type Err = UnknownEncoding;
+
+    fn from_str(label: &str) -> Result<Self, UnknownEncoding> {
+        encoding_rs::Encoding::for_label_no_replacement(label.as_bytes())
+            .map(Self)
+            .ok_or(UnknownEncoding)
+    }
+}

@@ -1,0 +1,80 @@
+use hadio_fs::{FileStatus, Kind};
+use hadio_split::{InputFile, Split, SplitOptions};
+
+use crate::scan::Scanner;
+use crate::{Error, Input};
+
+/// Opening a remote file takes about as long as reading this much of it.
+const REMOTE_OPEN_COST: u64 = 128 << 10;
+
+impl Input {
+    /// A few even splits for each thread. Only a file that is large enough to be cut is opened.
+    pub fn plan(&self) -> Result<Vec<Split>, Error> {
+        self.plan_for(self.options.workers.threads())
+    }
+
+    /// The same for some other number of workers, such as a cluster's cores.
+    pub fn plan_for(&self, workers: usize) -> Result<Vec<Split>, Error> {
+        self.plan_balanced(workers, &self.options.splits, true)
+    }
+
+    /// Hadoop's plan without combining: at least one split a file.
+    pub fn plan_uncombined(&self) -> Result<Vec<Split>, Error> {
+        let options = &self.options.splits;
+        let mut files = self.sizes();
+        self.look(&mut files, options.max_size.unwrap_or(u64::MAX).min(options.block_size))?;
+        Ok(hadio_split::file_splits(&files, options)?)
+    }
+
+    pub(crate) fn plan_balanced(
+        &self,
+        workers: usize,
+        options: &SplitOptions,
+        cut: bool,
+    ) -> Result<Vec<Split>, Error> {
+        let mut options = options.clone();
+        if self.files.iter().any(|file| file.path.as_local().is_none()) {
+            options.open_cost = options.open_cost.max(REMOTE_OPEN_COST);
+        }
+        let mut files = self.sizes();
+        if cut {
+            let size = hadio_split::split_size(&files, workers, &options);
+            self.look(&mut files, size)?;
+        }
+        Ok(hadio_split::balanced_splits(&files, workers, &options)?)
+    }
+
+    /// Whether the file with this index can be read in pieces, by a look at its start. If it is
+    /// damaged there it can't, and reading it will say why.
+    pub fn is_splittable(&self, file: usize) -> bool {
+        self.files.get(file).is_some_and(|file| file.kind == Kind::File)
+            && self.verdict(file).is_none()
+            && Scanner::new(self)
+                .probe(file)
+                .is_ok_and(|probe| probe.is_some_and(|probe| probe.splittable))
+    }
+
+    fn sizes(&self) -> Vec<InputFile> {
+        let size = |file: &FileStatus| InputFile {
+            block_size: file.block_size,
+            ..InputFile::new(file.len, false)
+        };
+        self.files.iter().map(size).collect()
+    }
+
+    /// Finds out which of the files that would be cut at `size` can be.
+    fn look(&self, files: &mut [InputFile], size: u64) -> Result<(), Error> {
+        let is_large = |&index: &usize| {
+            let file = &self.files[index];
+            file.len > size.min(file.block_size.unwrap_or(size))
+        };
+        let large: Vec<_> = (0..files.len()).filter(is_large).collect();
+        let look = |splittable: &mut Vec<usize>, task: usize| {
+            splittable.extend(Some(large[task]).filter(|&file| self.is_splittable(file)));
+            Ok::<_, Error>(())
+        };
+        let found = self.options.workers.run(large.len(), || Ok(Vec::new()), look)?;
+        found.into_iter().flatten().for_each(|index| files[index].splittable = true);
+        Ok(())
+    }
+}

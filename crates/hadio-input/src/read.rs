@@ -1,0 +1,126 @@
+//! Reading splits on all cores.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use hadio_split::Split;
+use serde::{Deserialize, Serialize};
+
+use crate::scan::Scanner;
+use crate::{Error, Fault, Input, Sink};
+
+/// What some splits held, and what is needed to check their files as wholes.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Totals {
+    /// Splits read.
+    pub splits: u64,
+    /// Files whose first byte was among them.
+    pub files: u64,
+    /// Their length as stored.
+    pub stored_bytes: u64,
+    /// Their records' length after decoding, terminators included.
+    pub decoded_bytes: u64,
+    /// Their records, if [`Options::count_records`](crate::Options::count_records) is set.
+    pub records: Option<u64>,
+    /// Records that were left out for their length.
+    pub long_records: u64,
+    pub(crate) receipts: Vec<PieceReceipt>,
+}
+
+/// What one piece of a file of blocks saw.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct PieceReceipt {
+    pub(crate) file: usize,
+    pub(crate) start: u64,
+    pub(crate) codec: String,
+    pub(crate) receipt: Vec<u64>,
+}
+
+impl Totals {
+    /// Adds those of other splits.
+    pub fn merge(&mut self, other: Self) {
+        self.splits += other.splits;
+        self.files += other.files;
+        self.stored_bytes += other.stored_bytes;
+        self.decoded_bytes += other.decoded_bytes;
+        self.records = self.records.into_iter().chain(other.records).reduce(|a, b| a + b);
+        self.long_records += other.long_records;
+        self.receipts.extend(other.receipts);
+    }
+}
+
+impl Input {
+    /// Plans, and gives every record to one of the threads' sinks, exactly once.
+    ///
+    /// To skip or salvage it checks every file first; see [`Input::attempt`] for a way round that.
+    pub fn read<S: Sink + Send>(
+        &self,
+        sink: impl Fn() -> S + Sync,
+    ) -> Result<(Vec<S>, Totals), S::Error> {
+        self.screen()?;
+        let (sinks, totals) = self.read_splits(&self.plan()?, sink)?;
+        self.verify(&totals)?;
+        Ok((sinks, totals))
+    }
+
+    /// Reads some splits of this input's plan. Once all have been read, here or elsewhere, give
+    /// their merged totals to [`Input::verify`].
+    pub fn read_splits<S: Sink + Send>(
+        &self,
+        splits: &[Split],
+        sink: impl Fn() -> S + Sync,
+    ) -> Result<(Vec<S>, Totals), S::Error> {
+        self.scan_splits(splits, false, sink)
+    }
+
+    pub(crate) fn scan_splits<S: Sink + Send>(
+        &self,
+        splits: &[Split],
+        raw: bool,
+        sink: impl Fn() -> S + Sync,
+    ) -> Result<(Vec<S>, Totals), S::Error> {
+        let workers = &self.options.workers;
+        let total = splits.iter().map(Split::bytes).sum();
+        workers.begin_pass(total);
+        let first_failed = AtomicUsize::new(usize::MAX);
+        let state = || Ok((Scanner::for_pass(self, raw, total), sink()));
+        let states = workers.run(splits.len(), state, |(scanner, sink), index| {
+            // Earlier splits go on after a failure, so that the same error is reported every time.
+            let overtaken = || first_failed.load(Relaxed) < index;
+            let read = sink
+                .begin_split(index)
+                .and_then(|()| scanner.split(&splits[index], &overtaken, sink));
+            if read.is_err() {
+                first_failed.fetch_min(index, Relaxed);
+            }
+            let ended = sink.end_split(read.is_ok());
+            read.and(ended).inspect_err(|_| _ = first_failed.fetch_min(index, Relaxed))
+        })?;
+        let mut totals = Totals::default();
+        let mut finish = |(scanner, sink): (Scanner<'_>, S)| {
+            totals.merge(scanner.totals);
+            sink
+        };
+        let sinks = states.into_iter().map(&mut finish).collect();
+        Ok((sinks, totals))
+    }
+
+    /// Checks what no single split can: that a bzip2 file read in pieces has lost no block.
+    pub fn verify(&self, totals: &Totals) -> Result<(), Error> {
+        let mut files = BTreeMap::<_, BTreeMap<_, _>>::new();
+        for piece in &totals.receipts {
+            let receipt = hadio_codec::Receipt(piece.receipt.clone());
+            files.entry((piece.file, &piece.codec)).or_default().insert(piece.start, receipt);
+        }
+        for ((file, codec), receipts) in files {
+            let codec = self.options.registry.require(codec)?;
+            if let (Some(file), Some(codec)) = (self.files.get(file), codec.splittable()) {
+                let receipts: Vec<_> = receipts.into_values().collect();
+                codec
+                    .verify(&receipts)
+                    .map_err(|damage| Fault::damage(file.path.as_bytes(), 0, &damage))?;
+            }
+        }
+        Ok(())
+    }
+}

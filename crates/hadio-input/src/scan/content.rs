@@ -1,0 +1,88 @@
+//! What some bytes are, by their head first and their name second.
+
+use std::sync::Arc;
+
+use hadio_codec::{Codec, Registry, looks_like_text};
+
+pub(crate) enum Content<'a> {
+    Text,
+    Compressed(&'a Arc<dyn Codec>),
+    Sequence,
+    Tar,
+    /// A format whose bytes would make garbage records.
+    Foreign {
+        name: &'static str,
+    },
+}
+
+/// These count only before binary data, so that a line may start with `ORC`.
+const FOREIGN: &[(&[u8], &str)] = &[
+    (b"PAR1", "Parquet"),
+    (b"PARE", "Parquet"),
+    (b"ORC", "ORC"),
+    (b"Obj\x01", "Avro"),
+    (b"RCF\x01", "RCFile"),
+    (b"PK\x03\x04", "zip"),
+    (b"PK\x05\x06", "zip"),
+    (b"\xfd7zXZ\0", "xz"),
+    (b"7z\xbc\xaf\x27\x1c", "7z"),
+    (b"\x1f\x9d", "compress (.Z)"),
+];
+
+pub(super) fn recognise<'a>(
+    registry: &'a Registry,
+    name: &[u8],
+    head: &[u8],
+    whole: bool,
+) -> Content<'a> {
+    if hadio_seqfile::recognise(head) {
+        return Content::Sequence;
+    }
+    if is_tar_header(head) {
+        return Content::Tar;
+    }
+    if let Some((_, name)) =
+        FOREIGN.iter().find(|(magic, _)| head.starts_with(magic) && !looks_like_text(head, whole))
+    {
+        return Content::Foreign { name };
+    }
+    match registry.detect(name, head, whole) {
+        Some(codec) => Content::Compressed(codec),
+        // An archive that is empty, or whose first header is damaged.
+        None if (has_suffix(name, ".tar") || has_suffix(name, ".tgz"))
+            && !looks_like_text(head, whole) =>
+        {
+            Content::Tar
+        }
+        None => Content::Text,
+    }
+}
+
+/// The name of what is inside a file that `codec` compressed.
+pub(crate) fn inner_name<'a>(name: &'a [u8], codec: &dyn Codec) -> &'a [u8] {
+    match codec.extension() {
+        suffix if has_suffix(name, suffix) => &name[..name.len() - suffix.len()],
+        _ if has_suffix(name, ".tgz") => b".tar",
+        _ => b"",
+    }
+}
+
+pub(super) fn is_utf16(head: &[u8]) -> bool {
+    encoding_rs::Encoding::for_bom(head).is_some_and(|(encoding, _)| encoding != encoding_rs::UTF_8)
+}
+
+fn has_suffix(name: &[u8], suffix: &str) -> bool {
+    name.len()
+        .checked_sub(suffix.len())
+        .is_some_and(|start| name[start..].eq_ignore_ascii_case(suffix.as_bytes()))
+}
+
+fn is_tar_header(head: &[u8]) -> bool {
+    let Some(block) = head.get(..512).filter(|block| memchr::memchr(0, block).is_some()) else {
+        return false;
+    };
+    let found = tar::Header::from_byte_slice(block);
+    let mut summed = found.clone();
+    summed.set_cksum();
+    found.cksum().is_ok_and(|found| summed.cksum().is_ok_and(|summed| summed == found))
+}

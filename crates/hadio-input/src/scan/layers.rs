@@ -1,0 +1,130 @@
+//! Taking off one wrapping at a time.
+
+use std::io::{self, BufRead, Read};
+use std::sync::Arc;
+
+use hadio_codec::{Codec, Decoder, HEAD_LEN};
+
+use super::content::{Content, inner_name, recognise};
+use super::peek::Peek;
+use super::{Place, Scan, Scanner, Stop};
+use crate::{Error, Fault, Sink};
+
+/// How many codecs and archives may wrap a text. A file can be made to contain itself.
+const MAX_DEPTH: u32 = 8;
+
+pub(super) type Bytes<'a> = Peek<&'a mut dyn Read>;
+
+/// A decoder's output. Its own failures leave here marked with its place.
+struct Decoded<'a> {
+    decoder: &'a mut dyn Decoder,
+    stored: &'a mut dyn BufRead,
+    place: Place<'a>,
+    failed: bool,
+}
+
+impl Read for Decoded<'_> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let read = match self.decoder.read(self.stored, out) {
+            Ok(0) if self.place.cut_short && !out.is_empty() => Err(self.place.salvage_end()),
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => return Err(error),
+            read => read.map_err(|error| self.place.blame(error).into()),
+        };
+        self.failed |= read.is_err();
+        read
+    }
+}
+
+impl Scanner<'_> {
+    /// Reads the records in `bytes`, whatever they are wrapped in.
+    pub(super) fn layer<E: From<Error> + Send>(
+        &mut self,
+        bytes: &mut dyn Read,
+        place: Place<'_>,
+        sink: &mut dyn Sink<Error = E>,
+    ) -> Scan<E> {
+        if place.depth > MAX_DEPTH {
+            let cause = format!("more than {MAX_DEPTH} archives and codecs lie inside each other");
+            return Err(Fault::stop(place.path, place.layer, None, cause).into());
+        }
+        let place = Place { layer: self.layers, ..place };
+        self.layers += 1;
+        let mut bytes = Peek::new(bytes, self.buffers.pop(), HEAD_LEN);
+        let (head, whole) = bytes.head();
+        let content = recognise(&self.input.options.registry, place.name, head, whole);
+        if let Some(findings) = &mut self.findings {
+            findings.note(&content, head, whole, place.depth);
+        }
+        let scanned = match content {
+            Content::Text => self.text(&mut bytes, place, sink),
+            Content::Compressed(codec) => self.compressed(codec, &mut bytes, place, sink),
+            Content::Sequence => self.sequence(&mut bytes, place, sink),
+            Content::Tar => self.tar(&mut bytes, place, sink),
+            Content::Foreign { name } => {
+                let cause = format!("this is in the {name} format, which hadio does not read");
+                Err(Fault::stop(place.path, place.layer, None, cause).into())
+            }
+        };
+        self.recycle(bytes.take_buffer().0);
+        scanned
+    }
+
+    pub(super) fn recycle(&mut self, buffer: Vec<u8>) {
+        // One that grew for a long record is let go.
+        if buffer.len() == super::peek::BUFFER_SIZE {
+            self.buffers.push(buffer);
+        }
+    }
+
+    fn compressed<E: From<Error> + Send>(
+        &mut self,
+        codec: &Arc<dyn Codec>,
+        stored: &mut Bytes<'_>,
+        place: Place<'_>,
+        sink: &mut dyn Sink<Error = E>,
+    ) -> Scan<E> {
+        let trusted = place.trusted_bytes();
+        let place =
+            Place { cut_short: trusted.is_some(), name: inner_name(place.name, &**codec), ..place };
+        let stored = &mut stored.take(trusted.unwrap_or(u64::MAX));
+        if let Some(splittable) = codec.splittable().filter(|_| !place.raw) {
+            return self.blocks(splittable, stored, place, sink);
+        }
+        let idle = self.decoders.iter().position(|(known, _)| Arc::ptr_eq(known, codec));
+        let (codec, mut decoder) = idle
+            .map_or_else(|| (codec.clone(), codec.decoder()), |at| self.decoders.swap_remove(at));
+        let scanned = self.decoded(&mut *decoder, stored, place, sink);
+        if let Some(findings) = self.findings.as_mut().filter(|_| place.depth == 0) {
+            findings.note_decoder(&*decoder);
+        }
+        decoder.reset();
+        self.decoders.push((codec, decoder));
+        scanned
+    }
+
+    pub(super) fn decoded<E: From<Error> + Send>(
+        &mut self,
+        decoder: &mut dyn Decoder,
+        stored: &mut dyn BufRead,
+        place: Place<'_>,
+        sink: &mut dyn Sink<Error = E>,
+    ) -> Scan<E> {
+        let mut decoded = Decoded { decoder, stored, place, failed: false };
+        let scanned = self.layer(
+            &mut decoded,
+            Place { depth: place.depth + 1, cut_short: false, ..place },
+            sink,
+        );
+        // What looks like damage inside may be damage to this layer that its checksum has yet to show.
+        if matches!(&scanned, Err(Stop::Input(Error::Fault(fault))) if fault.offset.is_some())
+            && !decoded.failed
+            && let Err(error) = io::copy(&mut decoded, &mut io::sink())
+        {
+            match place.blame(error) {
+                Error::Fault(fault) if fault.is_cut => {}
+                error => return Err(error.into()),
+            }
+        }
+        scanned
+    }
+}

@@ -1,0 +1,262 @@
+//! One thread's reading of files: unwrap layer after layer, by content, down to records.
+
+mod blocks;
+mod content;
+mod layers;
+mod peek;
+mod piece;
+mod sequence;
+mod stored;
+mod tar;
+mod text;
+
+use std::io;
+use std::sync::{Arc, PoisonError};
+
+use hadio_codec::{Codec, Damage, Decoder};
+use hadio_fs::{FileStatus, Kind};
+use hadio_lines::RecordTooLong;
+use hadio_seqfile::Error::{BlockTooLarge, RecordTooLarge};
+use hadio_split::Split;
+
+pub(crate) use self::content::{Content, inner_name};
+use self::stored::Stored;
+pub(crate) use self::text::Header;
+use crate::check::Findings;
+use crate::error::Trusted;
+use crate::{Error, Fault, Input, OnError, Setback, Sink, Totals};
+
+/// Keeps buffers and decoders from file to file.
+pub(crate) struct Scanner<'a> {
+    input: &'a Input,
+    /// Hands text over as it comes, without looking for records.
+    raw: bool,
+    /// The stored bytes of the whole pass, if progress is reported.
+    pass: Option<u64>,
+    buffers: Vec<Vec<u8>>,
+    decoders: Vec<(Arc<dyn Codec>, Box<dyn Decoder>)>,
+    pairs: hadio_seqfile::Batch,
+    /// How many layers of the current file have been opened.
+    layers: u32,
+    pub(crate) totals: Totals,
+    /// What the current file turned out to be, if anybody wants to know.
+    pub(crate) findings: Option<Findings>,
+}
+
+/// Where in a file's wrappings some bytes come from.
+#[derive(Clone, Copy)]
+struct Place<'a> {
+    file: &'a FileStatus,
+    /// The file's path, and the member's after it.
+    path: &'a [u8],
+    /// What is left of the name once the suffixes of the outer layers are gone.
+    name: &'a [u8],
+    layer: u32,
+    depth: u32,
+    trusted: &'a [Trusted],
+    /// Whether these bytes end where salvaging stopped, which may be inside a record.
+    cut_short: bool,
+    raw: bool,
+    overtaken: &'a dyn Fn() -> bool,
+}
+
+/// Why a scan ends early.
+enum Stop<E> {
+    Input(Error),
+    Sink(E),
+}
+
+type Scan<E> = Result<(), Stop<E>>;
+
+impl<E, T: Into<Error>> From<T> for Stop<E> {
+    fn from(error: T) -> Self {
+        Self::Input(error.into())
+    }
+}
+
+impl<E: From<Error>> Stop<E> {
+    fn into_error(self) -> E {
+        match self {
+            Self::Input(error) => error.into(),
+            Self::Sink(error) => error,
+        }
+    }
+}
+
+impl Place<'_> {
+    /// The error that a reader of these bytes met. One from an outer layer has its place already.
+    fn blame(&self, error: io::Error) -> Error {
+        if let Some(damage) = Damage::of(&error) {
+            return Fault::damage(self.path, self.layer, damage).into();
+        }
+        if let Some(RecordTooLarge { .. } | BlockTooLarge { .. }) = hadio_seqfile::Error::of(&error)
+        {
+            return Error::unfit(
+                self.path,
+                format!("{error}; {} sets it", hadio_lines::MAX_RECORD.name),
+            );
+        }
+        error.downcast::<Error>().unwrap_or_else(|error| match error.downcast::<RecordTooLong>() {
+            Ok(too_long) => Error::unfit(self.path, too_long),
+            // A variant that we can't read, or what a user's own decoder says of its input.
+            Err(error) => {
+                let trusted = Trusted { layer: self.layer, bytes: 0 };
+                Fault { trusted, ..Fault::stop(self.path, self.layer, None, error) }.into()
+            }
+        })
+    }
+
+    /// How many of these bytes to believe.
+    fn trusted_bytes(&self) -> Option<u64> {
+        self.trusted
+            .iter()
+            .filter(|trusted| trusted.layer == self.layer)
+            .map(|trusted| trusted.bytes)
+            .min()
+    }
+
+    fn salvage_end(&self) -> io::Error {
+        Error::from(Fault::cut(self.path, self.layer, 0, "the rest is not to be believed")).into()
+    }
+}
+
+impl<'a> Scanner<'a> {
+    pub(crate) fn new(input: &'a Input) -> Self {
+        let totals =
+            Totals { records: input.options.count_records.then_some(0), ..Totals::default() };
+        let (buffers, decoders, pairs) = Default::default();
+        Self {
+            input,
+            raw: false,
+            pass: None,
+            buffers,
+            decoders,
+            pairs,
+            layers: 0,
+            totals,
+            findings: None,
+        }
+    }
+
+    pub(crate) fn for_pass(input: &'a Input, raw: bool, stored_bytes: u64) -> Self {
+        Self { raw, pass: Some(stored_bytes), ..Self::new(input) }
+    }
+
+    /// Reads a split, unless `overtaken` says that another has failed.
+    pub(crate) fn split<E: From<Error> + Send>(
+        &mut self,
+        split: &Split,
+        overtaken: &dyn Fn() -> bool,
+        sink: &mut dyn Sink<Error = E>,
+    ) -> Result<(), E> {
+        self.totals.splits += 1;
+        for piece in &split.pieces {
+            let Some(file) = self.input.files.get(piece.file) else {
+                return Err(
+                    Error::unfit(b"the plan", "a split names a file that is not listed").into()
+                );
+            };
+            let mut place = Place { overtaken, ..self.start(file) };
+            match self.input.verdict(piece.file).map(|verdict| &verdict.trusted) {
+                Some(None) => continue,
+                Some(Some(trusted)) => {
+                    (place.trusted, place.raw) = (trusted, false);
+                    match self.all_of(place, sink) {
+                        Err(Stop::Input(Error::Fault(_))) => Ok(()),
+                        other => other,
+                    }
+                }
+                None if file.kind == Kind::Stream => self.stream(place, sink),
+                None if piece.len == file.len => self.all_of(place, sink),
+                None => self.piece(place, piece, sink),
+            }
+            .map_err(Stop::into_error)?;
+            self.totals.files += u64::from(piece.start == 0);
+            self.totals.stored_bytes += piece.len;
+        }
+        Ok(())
+    }
+
+    /// Reads all of a file, believing each layer only as far as `trusted` says.
+    pub(crate) fn whole<E: From<Error> + Send>(
+        &mut self,
+        file: usize,
+        trusted: &[Trusted],
+        sink: &mut dyn Sink<Error = E>,
+    ) -> Result<(), E> {
+        let place = Place { trusted, ..self.start(&self.input.files[file]) };
+        self.all_of(place, sink).map_err(Stop::into_error)
+    }
+
+    fn start(&mut self, file: &'a FileStatus) -> Place<'a> {
+        self.layers = 0;
+        let (path, name, raw) = (file.path.as_bytes(), file.path.name(), self.raw);
+        Place {
+            file,
+            path,
+            name,
+            layer: 0,
+            depth: 0,
+            trusted: &[],
+            cut_short: false,
+            raw,
+            overtaken: &|| false,
+        }
+    }
+
+    fn stored(&self, file: &FileStatus, range: std::ops::Range<u64>) -> Result<Stored, Error> {
+        let options = &self.input.options;
+        Ok(Stored::new(
+            options.stores.get(&file.path)?,
+            file,
+            range,
+            self.pass.map(|_| &options.workers),
+        ))
+    }
+
+    fn all_of<E: From<Error> + Send>(
+        &mut self,
+        place: Place<'_>,
+        sink: &mut dyn Sink<Error = E>,
+    ) -> Scan<E> {
+        let mut stored = self.stored(place.file, 0..u64::MAX)?;
+        let scanned = self.layer(&mut stored, place, sink);
+        if place.file.kind == Kind::Stream {
+            self.totals.stored_bytes += stored.position();
+        }
+        scanned
+    }
+
+    /// A stream gets no second reading, so it is salvaged as it goes.
+    fn stream<E: From<Error> + Send>(
+        &mut self,
+        place: Place<'_>,
+        sink: &mut dyn Sink<Error = E>,
+    ) -> Scan<E> {
+        if self.input.options.on_error != OnError::Salvage {
+            return self.all_of(place, sink);
+        }
+        let before = self.totals.records.replace(0);
+        let scanned = self.all_of(Place { raw: false, ..place }, sink);
+        let records_kept = self.totals.records.unwrap_or(0);
+        self.totals.records = before.map(|before| before + records_kept);
+        match scanned {
+            Err(Stop::Input(Error::Fault(fault))) if fault.is_cut => {
+                let mut cut_streams =
+                    self.input.cut_streams.lock().unwrap_or_else(PoisonError::into_inner);
+                cut_streams.push(Setback { fault: *fault, records_kept });
+                Ok(())
+            }
+            other => other,
+        }
+    }
+
+    /// Called between batches.
+    fn go_on(&self, place: &Place<'_>) -> Result<(), Error> {
+        if (place.overtaken)() {
+            Err(Error::Interrupted)
+        } else {
+            self.input.options.workers.check()
+        }
+    }
+}

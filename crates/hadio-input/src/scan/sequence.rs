@@ -1,0 +1,68 @@
+//! The innermost layer of a SequenceFile.
+
+use std::io::{Read, Seek};
+use std::ops::Range;
+
+use hadio_seqfile::Reader;
+
+use super::layers::Bytes;
+use super::{Place, Scan, Scanner, Stop};
+use crate::sink::{Items, Pairs};
+use crate::{Batch, Error, Sink, Source};
+
+impl Scanner<'_> {
+    pub(super) fn sequence<E: From<Error> + Send>(
+        &mut self,
+        bytes: &mut Bytes<'_>,
+        place: Place<'_>,
+        sink: &mut dyn Sink<Error = E>,
+    ) -> Scan<E> {
+        let trusted = bytes.take(place.trusted_bytes().unwrap_or(u64::MAX));
+        let reader = Reader::new(trusted, &self.input.options.registry)
+            .map_err(|error| place.blame(error))?;
+        self.feed_pairs(reader, true, place, sink)
+    }
+
+    pub(super) fn sequence_piece<E: From<Error> + Send>(
+        &mut self,
+        stored: impl Read + Seek,
+        range: Range<u64>,
+        place: Place<'_>,
+        sink: &mut dyn Sink<Error = E>,
+    ) -> Scan<E> {
+        let at_start = range.start == 0;
+        let reader = Reader::seek_range(stored, range, &self.input.options.registry)
+            .map_err(|error| place.blame(error))?;
+        self.feed_pairs(reader, at_start, place, sink)
+    }
+
+    fn feed_pairs<E: From<Error> + Send>(
+        &mut self,
+        reader: Reader<impl Read>,
+        at_start: bool,
+        place: Place<'_>,
+        sink: &mut dyn Sink<Error = E>,
+    ) -> Scan<E> {
+        let mut reader = reader.with_max_record_len(self.input.options.lines.max_record);
+        let header = &reader.header().clone();
+        if let Some(findings) = &mut self.findings {
+            findings.note_sequence(header, &self.input.options.registry);
+        }
+        let source = Source {
+            sequence: Some(header),
+            splittable: place.depth == 0,
+            ..Source::new(place.file, place.path, at_start)
+        };
+        sink.begin(&source).map_err(Stop::Sink)?;
+        let mut batch = std::mem::take(&mut self.pairs);
+        while reader.read_batch(&mut batch).map_err(|error| place.blame(error))? {
+            self.go_on(&place)?;
+            self.totals.decoded_bytes += (batch.keys().len() + batch.values().len()) as u64;
+            self.totals.records = self.totals.records.map(|records| records + batch.len() as u64);
+            sink.batch(&source, Batch(Items::Sequence(Pairs { batch: &batch, header })))
+                .map_err(Stop::Sink)?;
+        }
+        self.pairs = batch;
+        Ok(())
+    }
+}

@@ -1,0 +1,124 @@
+//! The regular members of a tar archive, read where they lie.
+
+use std::cell::Cell;
+use std::io::{self, Read};
+
+use super::layers::Bytes;
+use super::{Place, Scan, Scanner};
+use crate::{Error, Fault, Sink};
+
+const BLOCK: u64 = 512;
+/// The most that may lie between two members' data. The `tar` crate holds long names in memory.
+const MAX_GAP: u64 = 16 << 20;
+
+#[derive(Default)]
+struct Meter {
+    position: Cell<u64>,
+    limit: Cell<u64>,
+    at_end: Cell<bool>,
+}
+
+struct Metered<'a> {
+    bytes: &'a mut dyn Read,
+    meter: &'a Meter,
+}
+
+impl Read for Metered<'_> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        if self.meter.position > self.meter.limit {
+            return Err(io::Error::other(format!(
+                "more than {} MiB of headers or padding",
+                MAX_GAP >> 20
+            )));
+        }
+        let count = self.bytes.read(out)?;
+        self.meter.position.update(|position| position + count as u64);
+        self.meter.at_end.set(count == 0 && !out.is_empty());
+        Ok(count)
+    }
+}
+
+/// A member's data, which is an error if it ends early.
+struct Member<'a, R> {
+    data: R,
+    left: u64,
+    cut: &'a dyn Fn() -> Error,
+}
+
+impl<R: Read> Read for Member<'_, R> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let count = self.data.read(out)?;
+        if count == 0 && self.left > 0 && !out.is_empty() {
+            return Err((self.cut)().into());
+        }
+        self.left = self.left.saturating_sub(count as u64);
+        Ok(count)
+    }
+}
+
+/// Hadoop's checksums and macOS's resource forks get into archives unseen, and hold no records.
+fn is_sidecar(name: &[u8]) -> bool {
+    name.starts_with(b"._") || (name.starts_with(b".") && name.ends_with(b".crc"))
+}
+
+impl Scanner<'_> {
+    pub(super) fn tar<E: From<Error> + Send>(
+        &mut self,
+        bytes: &mut Bytes<'_>,
+        place: Place<'_>,
+        sink: &mut dyn Sink<Error = E>,
+    ) -> Scan<E> {
+        let meter = Meter { limit: Cell::new(MAX_GAP), ..Meter::default() };
+        let cut = || {
+            Error::from(Fault::cut(
+                place.path,
+                place.layer,
+                meter.position.get(),
+                "the archive is cut short",
+            ))
+        };
+        let blame = |error: io::Error| {
+            error.downcast::<Error>().unwrap_or_else(|error| {
+                if meter.at_end.get() {
+                    return cut();
+                }
+                // The message may quote the header.
+                let cause =
+                    format!("not a tar header: {}", hadio_fs::Name(error.to_string().into_bytes()));
+                Fault::stop(
+                    place.path,
+                    place.layer,
+                    Some(meter.position.get().saturating_sub(BLOCK)),
+                    cause,
+                )
+                .into()
+            })
+        };
+        let mut archive = tar::Archive::new(Metered { bytes, meter: &meter });
+        // Joined archives are read whole, and so is the checksum of the codec around them.
+        archive.set_ignore_zeros(true);
+        let mut data_end = 0;
+        for entry in archive.entries().map_err(blame)? {
+            let entry = entry.map_err(blame)?;
+            meter.limit.set(u64::MAX);
+            let kind = entry.header().entry_type();
+            let member = entry.path_bytes();
+            let path = [place.path, b"!/", member.strip_prefix(b"./").unwrap_or(&member)].concat();
+            let name = path.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
+            let mut data = Member { left: entry.size(), data: entry, cut: &cut };
+            if (kind.is_file() || kind.is_contiguous() || kind.is_gnu_sparse()) && !is_sidecar(name)
+            {
+                self.layer(
+                    &mut data,
+                    Place { path: &path, name, depth: place.depth + 1, ..place },
+                    sink,
+                )?;
+            }
+            io::copy(&mut data, &mut io::sink()).map_err(blame)?;
+            data_end = meter.position.get().next_multiple_of(BLOCK);
+            meter.limit.set(data_end + MAX_GAP);
+        }
+        // A block of zeros marks the end; without it, members may be missing.
+        if meter.position.get() < data_end + BLOCK { Err(cut().into()) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,150 @@
+//! The innermost layer of a text file: from bytes to batches.
+
+use std::io::{BufRead, Read};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use hadio_lines::{Position, Reader};
+
+use super::content::is_utf16;
+use super::layers::Bytes;
+use super::{Place, Scan, Scanner, Stop};
+use crate::sink::{Batch, Items, Source};
+use crate::{Error, Fault, Sink};
+
+/// A file's header record.
+#[derive(Clone, Debug)]
+pub(crate) struct Header {
+    pub(crate) bytes: Vec<u8>,
+    position: Position,
+}
+
+/// How much of a text a reader gives.
+pub(super) enum Part {
+    Whole {
+        splittable: bool,
+    },
+    /// One of several pieces, for which the header has been looked up.
+    Piece {
+        at_start: bool,
+        header: Option<Header>,
+    },
+}
+
+impl Scanner<'_> {
+    pub(super) fn text<E: From<Error> + Send>(
+        &mut self,
+        bytes: &mut Bytes<'_>,
+        place: Place<'_>,
+        sink: &mut dyn Sink<Error = E>,
+    ) -> Scan<E> {
+        let options = &self.input.options;
+        if let Some(encoding) = options.encoding {
+            let utf8 = DecodeReaderBytesBuilder::new()
+                .encoding(Some(encoding.0))
+                .bom_override(true)
+                .build(bytes);
+            return self.feed(
+                &mut Reader::new(utf8, &options.lines),
+                place,
+                Part::Whole { splittable: false },
+                sink,
+            );
+        }
+        if place.raw {
+            return self.pass_on(bytes, place, sink);
+        }
+        self.refuse_utf16(bytes.head().0, &place)?;
+        let (buffer, filled) = bytes.take_buffer();
+        let mut reader = Reader::new(bytes, &options.lines).with_buffer(buffer, filled);
+        let splittable = place.depth == 0 && options.lines.delimiter.splits_at_bytes();
+        let fed = self.feed(&mut reader, place, Part::Whole { splittable }, sink);
+        self.recycle(reader.into_buffer());
+        fed
+    }
+
+    pub(super) fn refuse_utf16(&self, head: &[u8], place: &Place<'_>) -> Result<(), Fault> {
+        let cause = "this is UTF-16 text: read it with --encoding utf-16";
+        if is_utf16(head) { Err(Fault::stop(place.path, place.layer, None, cause)) } else { Ok(()) }
+    }
+
+    fn pass_on<E: From<Error> + Send>(
+        &mut self,
+        bytes: &mut Bytes<'_>,
+        place: Place<'_>,
+        sink: &mut dyn Sink<Error = E>,
+    ) -> Scan<E> {
+        let source = Source::new(place.file, place.path, true);
+        let mut begun = false;
+        loop {
+            self.go_on(&place)?;
+            let text = bytes.fill_buf().map_err(|error| place.blame(error))?;
+            let len = text.len();
+            if len == 0 {
+                return Ok(());
+            }
+            if !std::mem::replace(&mut begun, true) {
+                sink.begin(&source).map_err(Stop::Sink)?;
+            }
+            sink.batch(&source, Batch(Items::Raw(text))).map_err(Stop::Sink)?;
+            self.totals.decoded_bytes += len as u64;
+            bytes.consume(len);
+        }
+    }
+
+    pub(super) fn feed<E: From<Error> + Send>(
+        &mut self,
+        reader: &mut Reader<impl Read>,
+        place: Place<'_>,
+        part: Part,
+        sink: &mut dyn Sink<Error = E>,
+    ) -> Scan<E> {
+        let options = &self.input.options;
+        let (at_start, splittable, mut header, mut until_header) = match part {
+            Part::Whole { splittable } => {
+                (true, splittable && options.format.can_be_cut(), None, options.header.unwrap_or(0))
+            }
+            Part::Piece { at_start, header } => (at_start, true, header, 0),
+        };
+        let mut begun = false;
+        while let Some(chunk) = reader.next_chunk().map_err(|error| place.blame(error))? {
+            self.go_on(&place)?;
+            self.totals.decoded_bytes +=
+                chunk.bytes().len() as u64 + if chunk.follows_bom() { 3 } else { 0 };
+            if let Some(count) = &mut self.totals.records {
+                *count += chunk.records().count() as u64;
+            }
+            let mut records = chunk.records();
+            while let Some(record) = (until_header > 0).then(|| records.next()).flatten() {
+                until_header -= usize::from(
+                    !record.bytes.is_empty() && !self.input.selection.ignores(record.bytes),
+                );
+                header = (until_header == 0)
+                    .then(|| Header { bytes: record.bytes.to_vec(), position: record.position });
+            }
+            if until_header > 0 {
+                continue;
+            }
+            if let Some(header) = &header {
+                while records
+                    .clone()
+                    .next()
+                    .is_some_and(|record| record.position <= header.position)
+                {
+                    records.next();
+                }
+            }
+            let source = Source {
+                header: header.as_ref(),
+                splittable,
+                ..Source::new(place.file, place.path, at_start)
+            };
+            if !std::mem::replace(&mut begun, true) {
+                sink.begin(&source).map_err(Stop::Sink)?;
+            }
+            let items = Items::Text { records, follows_bom: chunk.follows_bom() };
+            sink.batch(&source, Batch(items)).map_err(Stop::Sink)?;
+        }
+        self.totals.long_records += reader.skipped();
+        Ok(())
+    }
+}

@@ -1,0 +1,182 @@
+//! What a reader of records implements, and what it is given.
+
+use hadio_fs::FileStatus;
+use hadio_lines::{Position, Records};
+use hadio_seqfile::{Layout, WritableKind};
+
+use crate::Error;
+use crate::scan::Header;
+
+/// Takes the records that one thread reads, a batch at a time. An error ends the whole read.
+pub trait Sink {
+    /// What its methods, and the read, can fail with.
+    type Error: From<Error> + Send;
+
+    /// The thread starts on the split with this index.
+    fn begin_split(&mut self, _index: usize) -> Result<(), Self::Error> {
+        Ok(())
+    }
+
+    /// The batches that follow are from `source`. One without records may never begin.
+    fn begin(&mut self, _source: &Source<'_>) -> Result<(), Self::Error> {
+        Ok(())
+    }
+
+    /// The next records of `source`, in order.
+    fn batch(&mut self, source: &Source<'_>, batch: Batch<'_>) -> Result<(), Self::Error>;
+
+    /// The split has been read `whole`, or has failed.
+    fn end_split(&mut self, _whole: bool) -> Result<(), Self::Error> {
+        Ok(())
+    }
+}
+
+pub(crate) struct Discard;
+
+impl Sink for Discard {
+    type Error = Error;
+
+    fn batch(&mut self, _: &Source<'_>, _: Batch<'_>) -> Result<(), Error> {
+        Ok(())
+    }
+}
+
+/// A file, a piece of one, or a member of an archive.
+#[derive(Clone, Copy, Debug)]
+pub struct Source<'a> {
+    /// The listed file.
+    pub file: &'a FileStatus,
+    /// Its full path; for a member of an archive, `archive!/member`.
+    pub path: &'a [u8],
+    /// False for a later piece of a file.
+    pub at_start: bool,
+    /// The header of a SequenceFile.
+    pub sequence: Option<&'a hadio_seqfile::Header>,
+    pub(crate) header: Option<&'a Header>,
+    pub(crate) splittable: bool,
+}
+
+impl<'a> Source<'a> {
+    pub(crate) fn new(file: &'a FileStatus, path: &'a [u8], at_start: bool) -> Self {
+        Self { file, path, at_start, sequence: None, header: None, splittable: false }
+    }
+
+    /// The header record of a text, if [`Options::header`](crate::Options::header) is set.
+    pub fn header(&self) -> Option<&'a [u8]> {
+        self.header.map(|header| &header.bytes[..])
+    }
+}
+
+/// One record, borrowed from a reader's buffer.
+#[derive(Clone, Copy, Debug)]
+pub struct Record<'a> {
+    /// A line without its terminator, or a SequenceFile's value: the content of a `Text` or
+    /// `BytesWritable`, a number as Hadoop prints it, and the serialised bytes of any other class.
+    pub bytes: &'a [u8],
+    /// A SequenceFile's key, in the same form.
+    pub key: Option<&'a [u8]>,
+    /// Where it starts. In a SequenceFile's block, the offset is the record's index.
+    pub position: Position,
+}
+
+impl<'a> From<hadio_lines::Record<'a>> for Record<'a> {
+    #[inline]
+    fn from(record: hadio_lines::Record<'a>) -> Self {
+        Self { bytes: record.bytes, key: None, position: record.position }
+    }
+}
+
+/// Some consecutive records of one [`Source`].
+#[derive(Clone, Debug)]
+pub struct Batch<'a>(pub(crate) Items<'a>);
+
+#[derive(Clone, Debug)]
+pub(crate) enum Items<'a> {
+    Text {
+        records: Records<'a>,
+        follows_bom: bool,
+    },
+    Sequence(Pairs<'a>),
+    /// Text cut anywhere, which only `cat` asks for.
+    Raw(&'a [u8]),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Pairs<'a> {
+    pub(crate) batch: &'a hadio_seqfile::Batch,
+    pub(crate) header: &'a hadio_seqfile::Header,
+}
+
+impl Pairs<'_> {
+    /// Appends them as `hadoop fs -text` prints them.
+    pub(crate) fn print(&self, out: &mut Vec<u8>) {
+        let (keys, values) = (self.header.key_kind(), self.header.value_kind());
+        for record in self.batch.records() {
+            keys.print(record.key, out);
+            out.push(b'\t');
+            values.print(record.value, out);
+            out.push(b'\n');
+        }
+    }
+}
+
+#[inline]
+fn content<'a>(kind: WritableKind, serialised: &'a [u8], scratch: &'a mut Vec<u8>) -> &'a [u8] {
+    if matches!(kind, WritableKind::Text | WritableKind::Bytes) {
+        return kind.content(serialised);
+    }
+    scratch.clear();
+    kind.print(serialised, scratch);
+    scratch
+}
+
+impl<'a> Batch<'a> {
+    /// How many records there are. This is much faster than visiting them.
+    pub fn count(&self) -> usize {
+        match &self.0 {
+            Items::Text { records, .. } => records.clone().count(),
+            Items::Sequence(pairs) => pairs.batch.len(),
+            Items::Raw(_) => 0,
+        }
+    }
+
+    /// Calls `take` for each record. To filter them or get their fields, use a [`Selector`](crate::Selector).
+    #[inline]
+    pub fn for_each<E>(self, mut take: impl FnMut(&Record<'_>) -> Result<(), E>) -> Result<(), E> {
+        match self.0 {
+            Items::Text { mut records, .. } => records.try_for_each(|record| take(&record.into())),
+            Items::Sequence(Pairs { batch, header }) => {
+                let (keys, values) = (header.key_kind(), header.value_kind());
+                let (mut key, mut value) = (Vec::new(), Vec::new());
+                batch.records().try_for_each(|record| {
+                    let hadio_seqfile::Position { offset, index } = record.position;
+                    take(&Record {
+                        bytes: content(values, record.value, &mut value),
+                        key: Some(content(keys, record.key, &mut key)),
+                        position: match header.layout {
+                            Layout::Block => Position { block: Some(offset), offset: index.into() },
+                            _ => Position::at(offset),
+                        },
+                    })
+                })
+            }
+            Items::Raw(_) => Ok(()),
+        }
+    }
+
+    /// The lines of a text with their terminators, for copying them unchanged.
+    pub fn lines(&self) -> Option<Records<'a>> {
+        match &self.0 {
+            Items::Text { records, .. } => Some(records.clone()),
+            _ => None,
+        }
+    }
+
+    /// The serialised keys and values of a SequenceFile.
+    pub fn pairs(&self) -> Option<&'a hadio_seqfile::Batch> {
+        match self.0 {
+            Items::Sequence(pairs) => Some(pairs.batch),
+            _ => None,
+        }
+    }
+}
