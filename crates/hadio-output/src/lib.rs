@@ -42,6 +42,6 @@ pub use compression::{Compression, CompressionType, Stage, compression, set_outp
 pub use error::{Error, Result};
 pub use keys::KEYS;
 pub use options::{OutputFormat, OutputOptions, reduces};
-pub use partition::{partition, text_hash};
+pub use partition::{partition, partition_by, text_hash};
 pub use staging::{Part, PartFile, Staging};
 pub use writer::PartWriter;

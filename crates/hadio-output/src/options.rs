@@ -36,6 +36,8 @@ pub struct OutputOptions {
     pub compression: Compression,
     /// How many parts the job writes, even if some are empty.
     pub reduces: usize,
+    /// Whether mappers write the parts, which are then named `part-m-`.
+    pub map_only: bool,
     basename: String,
     pub(crate) separator: String,
     /// For the codec's tuning keys.
@@ -61,6 +63,7 @@ impl OutputOptions {
             format: format.unwrap_or(OutputFormat::Text),
             compression,
             reduces: reduces(conf)?,
+            map_only: false,
             basename: basename.unwrap_or_default(),
             separator: conf.raw_text(&keys::SEPARATOR)?.unwrap_or_default(),
             conf: conf.clone(),
@@ -70,7 +73,9 @@ impl OutputOptions {
     /// The name that Hadoop gives the part of reducer `index`, such as `part-r-00003.gz`.
     pub fn part_name(&self, index: usize) -> String {
         let codec = self.compression.codec.as_ref().filter(|_| self.format == OutputFormat::Text);
-        format!("{}-r-{index:05}{}", self.basename, codec.map_or("", |codec| codec.extension()))
+        let (task, suffix) =
+            (if self.map_only { 'm' } else { 'r' }, codec.map_or("", |codec| codec.extension()));
+        format!("{}-{task}-{index:05}{suffix}", self.basename)
     }
 }
 

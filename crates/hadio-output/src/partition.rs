@@ -9,7 +9,13 @@ pub fn text_hash(key: &[u8]) -> i32 {
 /// The reducer to which Hadoop's `HashPartitioner` sends the `Text` key `key`.
 #[inline]
 pub fn partition(key: &[u8], reduces: usize) -> usize {
-    if reduces > 1 { (text_hash(key) & i32::MAX) as usize % reduces } else { 0 }
+    partition_by(|| text_hash(key), reduces)
+}
+
+/// The same for a key of any class, whose `hashCode` is asked for only if there is a choice.
+#[inline]
+pub fn partition_by(hash: impl FnOnce() -> i32, reduces: usize) -> usize {
+    if reduces > 1 { (hash() & i32::MAX) as usize % reduces } else { 0 }
 }
 
 #[cfg(test)]

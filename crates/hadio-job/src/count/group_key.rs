@@ -1,0 +1,53 @@
+//! A group's fields as one key that is cheap to make.
+//!
+//! Each field but the last stands behind its length plus one, with 0 for a missing one. The last is
+//! bare, so that a single field is its own key; `MARK` alone is a missing one, and a value that
+//! starts with `MARK` gets another before it.
+
+use hadio_fields::{Row, escape_into};
+
+use crate::shuffle::pairs::{put_number, take_number};
+
+const MARK: u8 = 0xff;
+
+/// The key of the first `fields` fields of `row`.
+#[inline]
+pub(super) fn of<'a>(row: &Row<'a>, fields: usize, scratch: &'a mut Vec<u8>) -> &'a [u8] {
+    let Some(last) = fields.checked_sub(1) else { return &[] };
+    let value = row.get(last);
+    let bare = value.filter(|value| value.first() != Some(&MARK));
+    if let (0, Some(value)) = (last, bare) {
+        return value;
+    }
+    scratch.clear();
+    for field in (0..last).map(|index| row.get(index)) {
+        put_number(scratch, field.map_or(0, |field| field.len() as u64 + 1));
+        scratch.extend_from_slice(field.unwrap_or_default());
+    }
+    scratch.extend(bare.is_none().then_some(MARK));
+    scratch.extend_from_slice(value.unwrap_or_default());
+    scratch
+}
+
+pub(super) fn fields(mut key: &[u8], fields: usize) -> impl Iterator<Item = Option<&[u8]>> {
+    (1..=fields).map(move |number| match key {
+        _ if number < fields => {
+            let len = take_number(&mut key)?.checked_sub(1)?;
+            key.split_off(..usize::try_from(len).ok()?)
+        }
+        [MARK] => None,
+        [MARK, value @ ..] | value => Some(value),
+    })
+}
+
+/// Appends the key as it is printed: escaped fields between tabs, and `\N` for a missing one.
+#[inline]
+pub(super) fn print(key: &[u8], count: usize, out: &mut Vec<u8>) {
+    for (index, field) in fields(key, count).enumerate() {
+        out.extend((index > 0).then_some(b'\t'));
+        match field {
+            Some(value) => escape_into(value, out),
+            None => out.extend_from_slice(b"\\N"),
+        }
+    }
+}

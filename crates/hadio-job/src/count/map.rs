@@ -1,0 +1,195 @@
+//! The map side of a count: splits in, combined groups out.
+
+use std::sync::Arc;
+
+use hadio_fields::{Row, Tally};
+use hadio_input::{Batch, Input, Selector, Sink, Source, Split, Workers};
+use serde::{Deserialize, Serialize};
+
+use super::totals::Totals;
+use super::{Count, group_key};
+use crate::shuffle::pairs::{put_bytes, put_number, take_bytes, take_number};
+use crate::shuffle::{Aggregation, Collector, Spill};
+use crate::{Counters, Error, Report, Resources, counters};
+
+/// The groups of some splits.
+pub(super) struct Partial {
+    pub(super) groups: Aggregation<'static, Totals>,
+    /// Each group's key, a distinct field's number and one value of it. These are keys of their own so
+    /// that a group with very many values can spill.
+    pub(super) values: Aggregation<'static, ()>,
+}
+
+/// What map tasks saw besides groups.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(super) struct Summary {
+    totals: hadio_input::Totals,
+    tally: Tally,
+    selected: u64,
+    /// For each summed field.
+    not_numbers: Vec<u64>,
+}
+
+impl Partial {
+    pub(super) fn new(
+        count: &Count,
+        spill: &Arc<Spill>,
+        resources: &Resources,
+        workers: &Workers,
+    ) -> Self {
+        let memory = resources.aggregation_memory() / if count.distinct.is_empty() { 1 } else { 2 };
+        Self {
+            groups: Aggregation::new(&Totals::merge, spill, memory, workers),
+            values: Aggregation::new(&|(), ()| {}, spill, memory, workers),
+        }
+    }
+
+    /// The map task: adds the selected records of `splits`.
+    pub(super) fn map(
+        &self,
+        count: &Count,
+        input: &Input,
+        splits: &[Split],
+    ) -> Result<Summary, Error> {
+        let selection = input.selection(count.fields())?;
+        let (mappers, totals) = input.read_splits(splits, || Mapper {
+            selector: selection.reads_records().then(|| Selector::new(&selection)),
+            grouper: Grouper {
+                by: count.by.len(),
+                distinct: count.distinct.len(),
+                groups: self.groups.collector(),
+                values: self.values.collector(),
+                scratch: Vec::new(),
+                value_key: Vec::new(),
+                selected: 0,
+                not_numbers: vec![0; count.sums.len()],
+            },
+        })?;
+        let mut summary = Summary { totals, ..Summary::default() };
+        for Mapper { selector, grouper } in mappers {
+            let Grouper { groups, values, selected, not_numbers, .. } = grouper;
+            groups.finish()?;
+            values.finish()?;
+            let tally = selector.map(|mut selector| selector.take_tally()).unwrap_or_default();
+            summary.merge(Summary { tally, selected, not_numbers, ..Summary::default() });
+        }
+        Ok(summary)
+    }
+
+    /// Turns the distinct values into counts in their groups, once all are in.
+    pub(super) fn count_values(&self) -> Result<(), Error> {
+        let count = |groups: &mut Collector<'_, '_, Totals>, mut key: &[u8], ()| {
+            let group = take_bytes(&mut key).ok_or(Error::Undecodable)?;
+            let field = take_number(&mut key).ok_or(Error::Undecodable)? as usize;
+            update(groups, group, |totals| *totals.distinct_mut(field) += 1)
+        };
+        self.values
+            .drain(|| self.groups.collector(), count)?
+            .into_iter()
+            .try_for_each(Collector::finish)
+    }
+}
+
+#[inline]
+pub(super) fn update(
+    groups: &mut Collector<'_, '_, Totals>,
+    key: &[u8],
+    change: impl FnOnce(&mut Totals),
+) -> Result<(), Error> {
+    let create = |change: _| {
+        let mut totals = Totals::default();
+        apply(&mut totals, change);
+        totals
+    };
+    groups.upsert(key, change, create, apply)
+}
+
+#[inline]
+fn apply(totals: &mut Totals, change: impl FnOnce(&mut Totals)) {
+    change(totals);
+}
+
+impl Summary {
+    pub(super) fn merge(&mut self, other: Self) {
+        self.totals.merge(other.totals);
+        self.tally.merge(&other.tally);
+        self.selected += other.selected;
+        self.not_numbers.resize(self.not_numbers.len().max(other.not_numbers.len()), 0);
+        self.not_numbers.iter_mut().zip(other.not_numbers).for_each(|(total, more)| *total += more);
+    }
+
+    /// The checks that need every split of the input.
+    pub(super) fn review(self, count: &Count, input: &Input) -> Result<Report, Error> {
+        input.verify(&self.totals)?;
+        let mut warnings = input.selection(count.fields())?.review(&self.tally)?;
+        for (field, values) in
+            count.sums.iter().zip(self.not_numbers).filter(|&(_, values)| values > 0)
+        {
+            let are = if values == 1 { "value is not a number" } else { "values are not numbers" };
+            warnings.push(format!("{values} {are}, and left out of the sum of field `{field}`"));
+        }
+        let mut counters = Counters::from(&self.totals);
+        counters.add(counters::MAP_OUTPUT_RECORDS, self.selected);
+        Ok(Report { counters, warnings, setbacks: input.setbacks() })
+    }
+}
+
+struct Mapper<'a> {
+    /// `None` if records need only be counted.
+    selector: Option<Selector>,
+    grouper: Grouper<'a>,
+}
+
+struct Grouper<'a> {
+    by: usize,
+    distinct: usize,
+    groups: Collector<'a, 'static, Totals>,
+    values: Collector<'a, 'static, ()>,
+    scratch: Vec<u8>,
+    value_key: Vec<u8>,
+    selected: u64,
+    not_numbers: Vec<u64>,
+}
+
+impl Grouper<'_> {
+    #[inline]
+    fn add(&mut self, row: Row<'_>) -> Result<(), Error> {
+        self.selected += 1;
+        let key = group_key::of(&row, self.by, &mut self.scratch);
+        update(&mut self.groups, key, |totals| {
+            totals.count += 1;
+            for (index, not_numbers) in self.not_numbers.iter_mut().enumerate() {
+                *not_numbers += u64::from(
+                    row.get(self.by + index).is_some_and(|value| !totals.sum_mut(index).add(value)),
+                );
+            }
+        })?;
+        for index in 0..self.distinct {
+            let Some(value) = row.get(self.by + self.not_numbers.len() + index) else { continue };
+            self.value_key.clear();
+            put_bytes(&mut self.value_key, key);
+            put_number(&mut self.value_key, index as u64);
+            self.value_key.extend_from_slice(value);
+            self.values.emit(&self.value_key, ())?;
+        }
+        Ok(())
+    }
+}
+
+impl Sink for Mapper<'_> {
+    type Error = Error;
+
+    fn begin(&mut self, source: &Source<'_>) -> Result<(), Error> {
+        Ok(self.selector.as_mut().map_or(Ok(()), |selector| selector.begin(source))?)
+    }
+
+    fn batch(&mut self, _: &Source<'_>, batch: Batch<'_>) -> Result<(), Error> {
+        let Self { selector, grouper } = self;
+        if let Some(selector) = selector {
+            return selector.for_each(batch, |_, row| grouper.add(row));
+        }
+        let count = batch.count() as u64;
+        grouper.selected += count;
+        update(&mut grouper.groups, b"", |totals| totals.count += count)
+    }
+}

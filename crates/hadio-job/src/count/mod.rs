@@ -1,0 +1,111 @@
+//! The job behind `hadio count`.
+
+mod group_key;
+mod groups;
+mod map;
+mod order;
+mod totals;
+
+use std::sync::Arc;
+
+use hadio_fields::Field;
+use hadio_fs::Uri;
+use hadio_input::Input;
+use hadio_output::{OutputOptions, PendingOutput};
+
+pub use self::groups::{Counted, Group};
+use self::map::Partial;
+pub use self::order::Sort;
+use crate::shuffle::Spill;
+use crate::{Error, Report, Resources};
+
+/// Counts the selected records of an [`Input`], by groups.
+///
+/// ```
+/// use hadio_job::{Configuration, Count, Input, Options, Resources};
+///
+/// let dir = tempfile::tempdir()?;
+/// std::fs::write(dir.path().join("sales.tsv"), "tea\t2.5\njam\t4\ntea\t0.25\n")?;
+/// let conf = Configuration::new();
+/// let input = Input::list([dir.path()], Options::new(&conf)?)?;
+/// let resources = Resources::from_conf(&conf, &input.options().registry)?;
+///
+/// let count = Count { by: vec!["1".parse()?], sums: vec!["2".parse()?], ..Count::default() };
+/// let mut lines = Vec::new();
+/// count.run(&input, &resources)?.for_each(|group| {
+///     group.write_line(&mut lines);
+///     Ok::<_, hadio_job::Error>(())
+/// })?;
+/// assert_eq!(lines, b"tea\t2\t2.75\njam\t1\t4\n");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Count {
+    /// The fields that make a group. With none, there is one group, even of no records.
+    pub by: Vec<Field>,
+    /// Fields to add up, exactly.
+    pub sums: Vec<Field>,
+    /// Fields whose different values to count, exactly. A missing one is no value.
+    pub distinct: Vec<Field>,
+    /// The order of the groups.
+    pub sort: Sort,
+    /// Keeps only this many groups, the first in that order.
+    pub top: Option<usize>,
+}
+
+impl Count {
+    /// Reads the input and ranks the groups.
+    pub fn run(&self, input: &Input, resources: &Resources) -> Result<Counted, Error> {
+        let (partial, report, spill) = self.map_all(input, resources)?;
+        Counted::rank(self, &partial, report, &spill, resources, input.options().workers.clone(), 1)
+    }
+
+    /// Commits the groups to the new directory `dir` as a Hadoop job would: each in the part file of
+    /// its key's hash, sorted by key. Here [`Count::sort`] only decides which groups are the top ones.
+    pub fn write(
+        &self,
+        input: &Input,
+        resources: &Resources,
+        dir: &Uri,
+        options: &OutputOptions,
+    ) -> Result<Report, Error> {
+        let workers = &input.options().workers;
+        let output = PendingOutput::begin(&input.options().stores, dir)?;
+        let counted = if self.top.is_some() {
+            self.run(input, resources)?.by_key(resources, options.reduces)?
+        } else {
+            let (partial, report, spill) = self.map_all(input, resources)?;
+            let by_key = Self { sort: Sort::Key, ..self.clone() };
+            Counted::rank(
+                &by_key,
+                &partial,
+                report,
+                &spill,
+                resources,
+                workers.clone(),
+                options.reduces,
+            )?
+        };
+        let (parts, report) = counted.write_parts(output.staging(), options)?;
+        report.commit(output, &parts, workers)
+    }
+
+    fn map_all(
+        &self,
+        input: &Input,
+        resources: &Resources,
+    ) -> Result<(Partial, Report, Arc<Spill>), Error> {
+        self.sort.check(self)?;
+        input.attempt(|| {
+            let spill = Spill::new(resources);
+            let partial = Partial::new(self, &spill, resources, &input.options().workers);
+            let summary = partial.map(self, input, &input.plan()?)?;
+            Ok((partial, summary.review(self, input)?, spill))
+        })
+    }
+
+    /// What is asked of each record: the group's fields, then the summed ones, then the distinct ones.
+    fn fields(&self) -> Vec<Field> {
+        [&self.by[..], &self.sums, &self.distinct].concat()
+    }
+}

@@ -1,0 +1,95 @@
+//! The order of groups, as bytes to put before their keys.
+
+use hadio_fields::Sum;
+
+use super::Count;
+use super::totals::Totals;
+use crate::Error;
+
+/// The order of a count's groups. Ties go by the printed key's bytes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Sort {
+    /// The largest count first.
+    #[default]
+    Count,
+    /// By the printed key's bytes.
+    Key,
+    /// The largest first sum first.
+    Sum,
+    /// The largest first distinct count first.
+    Distinct,
+}
+
+impl Sort {
+    pub(super) fn check(self, count: &Count) -> Result<(), Error> {
+        match self {
+            Self::Sum if count.sums.is_empty() => {
+                Err(Error::Invalid("sorting by sum needs a summed field".into()))
+            }
+            Self::Distinct if count.distinct.is_empty() => {
+                Err(Error::Invalid("sorting by distinct needs a distinct field".into()))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    #[inline]
+    pub(super) fn write_rank(self, totals: &Totals, out: &mut Vec<u8>) {
+        match self {
+            Self::Count => falling_count(totals.count, out),
+            Self::Key => {}
+            Self::Sum => {
+                falling_sum(&totals.sum(0).map_or_else(|| "0".into(), Sum::to_string), out)
+            }
+            Self::Distinct => falling_count(totals.distinct(0), out),
+        }
+    }
+}
+
+/// How many bytes it takes, then those.
+#[inline]
+fn falling_count(count: u64, out: &mut Vec<u8>) {
+    let unused = count.leading_zeros() as usize / 8;
+    out.push(unused as u8);
+    out.extend_from_slice(&(!count).to_be_bytes()[unused..]);
+}
+
+/// The sign, the length of the whole part, the digits and an end mark: all inverted unless negative.
+fn falling_sum(decimal: &str, out: &mut Vec<u8>) {
+    let magnitude = decimal.trim_start_matches('-');
+    let (whole, fraction) = magnitude.split_once('.').unwrap_or((magnitude, ""));
+    let mask = if decimal.starts_with('-') { 0 } else { 0xff };
+    let digits = whole.bytes().chain(fraction.trim_end_matches('0').bytes());
+    out.push(!mask);
+    out.extend(
+        (whole.len() as u16)
+            .to_be_bytes()
+            .into_iter()
+            .chain(digits)
+            .chain([0])
+            .map(|byte| byte ^ mask),
+    );
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn is_rising<T>(values: impl IntoIterator<Item = T>, write: impl Fn(T, &mut Vec<u8>)) -> bool {
+        let rank = |value| {
+            let mut out = Vec::new();
+            write(value, &mut out);
+            out
+        };
+        values.into_iter().map(rank).is_sorted_by(|a, b| a < b && !b.starts_with(a))
+    }
+
+    #[test]
+    fn larger_numbers_rank_first() {
+        assert!(is_rising([u64::MAX, 65_536, 256, 255, 1, 0], falling_count));
+        assert!(is_rising(
+            ["100", "99.5", "99", "0.11", "0.1", "0", "-0.1", "-0.11", "-9", "-10"],
+            falling_sum
+        ));
+    }
+}

@@ -1,0 +1,175 @@
+//! From a mapper's pairs, through the shuffle, to a user's reducer.
+
+use std::borrow::Borrow;
+use std::marker::PhantomData;
+
+use hadio_output::{OutputOptions, Part, Staging};
+
+use super::map::{self, Partitioner, Route};
+use super::{Emitter, Job, Output, Ready, Record};
+use crate::error::guarded;
+use crate::shuffle::{Aggregation, Merge, Sorter, Spill};
+use crate::{Error, Key, Outcome, Report, Value, counters};
+
+type Combiner<'a, V> = Box<dyn Fn(&mut V, V) + Sync + 'a>;
+
+/// A job that has its mapper.
+pub struct Mapped<'a, K: ?Sized, V, M> {
+    job: Job<'a>,
+    shuffle: Shuffle<'a, K, V, M>,
+}
+
+struct Shuffle<'a, K: ?Sized, V, M> {
+    mapper: M,
+    combiner: Option<Combiner<'a, V>>,
+    key_type: PhantomData<fn(&K)>,
+}
+
+impl<'a, K, V, M> Mapped<'a, K, V, M>
+where
+    K: Key + ?Sized,
+    V: Value,
+    M: FnMut(&Record<'_>, &mut Emitter<'_, K, V>) -> Outcome + Clone + Send + Sync,
+{
+    pub(super) fn new(job: Job<'a>, mapper: M) -> Self {
+        Self { job, shuffle: Shuffle { mapper, combiner: None, key_type: PhantomData } }
+    }
+
+    /// Folds the second of two values of one key into the first, in whatever order they meet. The
+    /// reducer then gets one value a key, which must fit in memory. This is much faster than sorting all pairs.
+    pub fn combine(mut self, combiner: impl Fn(&mut V, V) + Sync + 'a) -> Self {
+        self.shuffle.combiner = Some(Box::new(combiner));
+        self
+    }
+
+    /// Sets the reducer. In each part it gets the keys in order, and a key's values in the order of
+    /// their encoded bytes, read as it goes.
+    pub fn reduce<R>(self, reducer: R) -> Ready<'a>
+    where
+        R: FnMut(&K, &mut Values<'_, '_, V>, &mut Output) -> Outcome + Clone + Send + Sync + 'a,
+        K: 'a,
+        V: 'a,
+        M: 'a,
+    {
+        let Self { job, shuffle } = self;
+        Ready::new(job, move |job, staging, options| shuffle.run(job, &reducer, staging, options))
+    }
+}
+
+impl<K, V, M> Shuffle<'_, K, V, M>
+where
+    K: Key + ?Sized,
+    V: Value,
+    M: FnMut(&Record<'_>, &mut Emitter<'_, K, V>) -> Outcome + Clone + Send + Sync,
+{
+    fn run<R>(
+        &self,
+        job: &Job<'_>,
+        reducer: &R,
+        staging: &Staging,
+        options: &OutputOptions,
+    ) -> Result<(Vec<Part>, Report), Error>
+    where
+        R: FnMut(&K, &mut Values<'_, '_, V>, &mut Output) -> Outcome + Clone + Send + Sync,
+    {
+        let (resources, workers) = (&job.resources, &job.input.options().workers);
+        let spill = Spill::new(resources);
+        let memory = if self.combiner.is_some() {
+            resources.sort_memory()
+        } else {
+            resources.aggregation_memory()
+        };
+        let sorter = Sorter::new(&spill, memory, workers, None);
+        let partitioner = || Partitioner::new(sorter.writer(), options.reduces);
+        let aggregation = (self.combiner.as_deref()).map(|combine| {
+            Aggregation::new(combine, &spill, resources.aggregation_memory(), workers)
+        });
+
+        let (emitters, mut report) = map::run(job, &self.mapper, || match &aggregation {
+            Some(aggregation) => Emitter::new(Route::Combined(Box::new(aggregation.collector()))),
+            None => Emitter::new(Route::Sorted(partitioner())),
+        })?;
+        let mut partitioners = Vec::new();
+        let combined = guarded(|| {
+            for emitter in emitters {
+                match emitter.route {
+                    Route::Combined(collector) => collector.finish()?,
+                    Route::Sorted(partitioner) => partitioners.push(partitioner),
+                }
+            }
+            if let Some(aggregation) = &aggregation {
+                partitioners = aggregation
+                    .drain(partitioner, |sorted, key, value| sorted.push::<K>(key, &value))?;
+            }
+            Ok(())
+        });
+        combined.map_err(|cause| Error::or_blame(cause, Error::Combiner))?;
+        sorter.finish(partitioners.into_iter().map(|partitioner| partitioner.writer).collect())?;
+
+        let state = || Ok((reducer.clone(), Output::new(staging, options)));
+        let reduced = workers.run(options.reduces, state, |(reducer, output), part| {
+            output.begin_part(part)?;
+            let groups = reduce_part(&mut sorter.merge(part as u32)?, reducer, output)?;
+            output.counters.add(counters::REDUCE_INPUT_GROUPS, groups);
+            output.end_part()
+        })?;
+        let mut parts = Vec::new();
+        for (_, output) in reduced {
+            report.counters.merge(&output.counters);
+            report.counters.add(counters::REDUCE_OUTPUT_RECORDS, output.written);
+            parts.extend(output.parts);
+        }
+        spill.report(&mut report.counters);
+        Ok((parts, report))
+    }
+}
+
+/// The reduce task. Returns the number of keys.
+fn reduce_part<K: Key + ?Sized, V: Value>(
+    merge: &mut Merge<'_>,
+    reducer: &mut impl FnMut(&K, &mut Values<'_, '_, V>, &mut Output) -> Outcome,
+    output: &mut Output,
+) -> Result<u64, Error> {
+    let (mut key, mut groups) = (Vec::new(), 0);
+    while let Some((next, _)) = merge.peek() {
+        next.clone_into(&mut key);
+        groups += 1;
+        let mut values = Values { merge, key: &key, failure: None, value_type: PhantomData };
+        let reduced = guarded(|| {
+            reducer(
+                K::from_sortable(&key).ok_or(Error::Undecodable)?.borrow(),
+                &mut values,
+                output,
+            )?;
+            values.by_ref().for_each(drop);
+            Ok(())
+        });
+        values.failure.map_or(Ok(()), Err)?;
+        reduced.map_err(|cause| {
+            Error::or_blame(cause, |cause| Error::Reducer { key: key[..].into(), cause })
+        })?;
+    }
+    Ok(groups)
+}
+
+/// The values of one key. If they can't be read they end early, and the job fails.
+pub struct Values<'m, 'a, V> {
+    merge: &'m mut Merge<'a>,
+    key: &'m [u8],
+    failure: Option<Error>,
+    value_type: PhantomData<V>,
+}
+
+impl<V: Value> Iterator for Values<'_, '_, V> {
+    type Item = V;
+
+    fn next(&mut self) -> Option<V> {
+        let (_, mut encoded) =
+            self.merge.peek().filter(|&(key, _)| key == self.key && self.failure.is_none())?;
+        let value = V::decode(&mut encoded).ok_or(Error::Undecodable);
+        value
+            .and_then(|value| self.merge.advance().map(|()| value))
+            .map_err(|error| self.failure = Some(error))
+            .ok()
+    }
+}

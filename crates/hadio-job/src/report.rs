@@ -1,0 +1,31 @@
+use hadio_input::{Setback, Workers};
+use hadio_output::{Part, PendingOutput};
+
+use crate::{Counters, Error, counters};
+
+/// What a finished job has to say.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Report {
+    /// Ours and the user's.
+    pub counters: Counters,
+    /// Records that lacked a field, were invalid in their format, or held no number.
+    pub warnings: Vec<String>,
+    /// The files that were skipped or salvaged.
+    pub setbacks: Vec<Setback>,
+}
+
+impl Report {
+    /// Publishes `parts`, unless the job has been interrupted.
+    pub(crate) fn commit(
+        mut self,
+        output: PendingOutput,
+        parts: &[Part],
+        workers: &Workers,
+    ) -> Result<Self, Error> {
+        workers.check()?;
+        output.commit(parts)?;
+        self.counters.add(counters::BYTES_WRITTEN, parts.iter().map(|part| part.len).sum());
+        Ok(self)
+    }
+}
