@@ -1,0 +1,54 @@
+use std::io::{self, IsTerminal};
+
+use anyhow::Result;
+use clap::Args;
+use hadio_fields::Field;
+use hadio_input::Cat;
+
+use crate::flags::{Reading, Reporting};
+use crate::{progress, terminal};
+
+const EXAMPLES: &str = "Examples:
+  hadio cat part-r-00000.snappy
+  hadio cat logs/ --grep ERROR --with-key
+  hadio cat logs/ --format json --where 'status>=500' --field time --field user.id
+
+With --on-error skip or salvage, every file is checked before anything is printed.";
+
+/// Print the decoded bytes of files, or selected records and fields
+#[derive(Debug, Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Flags {
+    /// Print each record and an LF, whatever ended it
+    #[arg(long)]
+    records: bool,
+
+    /// Put the file's path and the record's offset before each record
+    #[arg(long)]
+    with_key: bool,
+
+    /// Print just this field; several make escaped TSV
+    #[arg(long, value_name = "FIELD")]
+    field: Vec<Field>,
+
+    #[command(flatten)]
+    reporting: Reporting,
+
+    #[command(flatten)]
+    reading: Reading,
+}
+
+impl Flags {
+    pub(crate) fn run(self) -> Result<()> {
+        let mut options = self.reading.options(&self.reading.configuration()?)?;
+        self.reporting.apply(&mut options);
+        let input = self.reading.list(options)?;
+        let cat = Cat { records: self.records, with_key: self.with_key, fields: self.field };
+        let out = terminal::raw_stdout()?;
+        // A bar would be drawn over the text, or over the pager that shows it.
+        let quiet = self.reading.quiet || io::stdout().is_terminal() || !out.metadata()?.is_file();
+        let report = progress::show(&input.options().workers, quiet, || input.cat(&cat, out))?;
+        self.reporting.report(&input, &report.warnings, &(&report.totals).into());
+        Ok(())
+    }
+}

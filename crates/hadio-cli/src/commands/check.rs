@@ -1,0 +1,184 @@
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Args;
+use hadio_fs::{FileStatus, Name, Uri};
+use hadio_input::{Error, FileReport, Mend};
+use serde::Serialize;
+
+use crate::flags::Reading;
+use crate::progress;
+use crate::terminal::{self, counted, shell_word, size};
+
+const EXAMPLES: &str = "Examples:
+  hadio check logs/
+  hadio check logs/ --quiet
+  hadio check logs/ --json
+
+With --quiet, only the files that need attention are listed. The exit status is 1 if any file is
+damaged or can't be read.";
+
+/// Read every file, and say what it is, whether it is whole, and whether Hadoop would read it right
+#[derive(Debug, Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Flags {
+    /// Print a JSON object for each file
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    reading: Reading,
+}
+
+#[derive(Serialize)]
+struct Line<'a> {
+    path: Name,
+    status: &'static str,
+    format: &'a str,
+    records: u64,
+    stored_bytes: u64,
+    decoded_bytes: u64,
+    splittable: bool,
+    hadoop_reads_it_right: bool,
+    problems: Vec<Problem>,
+}
+
+#[derive(Serialize)]
+struct Problem {
+    text: String,
+    mend: Option<String>,
+}
+
+impl Flags {
+    pub(crate) fn run(self) -> Result<ExitCode> {
+        let input = self.reading.list(self.reading.options(&self.reading.configuration()?)?)?;
+        let reports =
+            progress::show(&input.options().workers, self.reading.quiet, || input.check())?;
+        let lines =
+            || input.files().iter().zip(&reports).map(|(file, report)| Line::new(file, report));
+        let listed = lines().filter(|line| !self.reading.quiet || !line.problems.is_empty());
+        let printed = terminal::with_stdout(|out| {
+            if self.json {
+                return Ok({ listed }.try_for_each(|line| terminal::write_json(out, &line))?);
+            }
+            let width = reports
+                .iter()
+                .map(|report| report.format.len())
+                .max()
+                .unwrap_or(0)
+                .max("FORMAT".len());
+            for (index, line) in listed.enumerate() {
+                if index == 0 {
+                    writeln!(
+                        out,
+                        "{:<10} {:<width$} {:>12} {:>11} {:>11} SPLITS HADOOP PATH",
+                        "STATUS", "FORMAT", "RECORDS", "STORED", "DECODED"
+                    )?;
+                }
+                line.write(width, out)?;
+            }
+            Ok(if self.reading.quiet { Ok(()) } else { summarise(&reports, out) }?)
+        });
+        // Damage decides the status even if the reader has gone.
+        if reports.iter().any(|report| report.error.is_some()) {
+            printed.map_err(|error| crate::failure::report(&error)).ok();
+            return Ok(ExitCode::FAILURE);
+        }
+        printed.map(|()| ExitCode::SUCCESS)
+    }
+}
+
+fn is_damage(error: &Error) -> bool {
+    matches!(error, Error::Fault(fault) if fault.offset.is_some())
+}
+
+impl<'a> Line<'a> {
+    fn new(file: &FileStatus, report: &'a FileReport) -> Self {
+        let path = &file.path;
+        let failure = report.error.iter().map(|error| Problem {
+            text: error.to_string(),
+            mend: (is_damage(error) && !path.is_stdin())
+                .then(|| compact_command(path, "--on-error salvage")),
+        });
+        let remarks = report.remarks.iter().map(|remark| Problem {
+            text: remark.text.clone(),
+            mend: remark
+                .mend
+                .as_ref()
+                .filter(|_| !path.is_stdin())
+                .map(|mend| mend_command(path, mend)),
+        });
+        Self {
+            path: path.clone().into(),
+            status: report
+                .error
+                .as_ref()
+                .map_or("whole", |error| if is_damage(error) { "damaged" } else { "unreadable" }),
+            format: &report.format,
+            records: report.records,
+            stored_bytes: report.stored_bytes,
+            decoded_bytes: report.decoded_bytes,
+            splittable: report.splittable,
+            hadoop_reads_it_right: report.error.is_none()
+                && !report.remarks.iter().any(|remark| remark.misleads_hadoop),
+            problems: failure.chain(remarks).collect(),
+        }
+    }
+
+    fn write(&self, width: usize, out: &mut dyn Write) -> io::Result<()> {
+        let Self { path, status, format, records, .. } = self;
+        let (stored, decoded) = (size(self.stored_bytes), size(self.decoded_bytes));
+        let [splits, hadoop] =
+            [self.splittable, self.hadoop_reads_it_right].map(|is| if is { "yes" } else { "no" });
+        writeln!(
+            out,
+            "{status:<10} {format:<width$} {records:>12} {stored:>11} {decoded:>11} {splits:<6} {hadoop:<6} {path}"
+        )?;
+        for Problem { text, mend } in &self.problems {
+            let text = text.strip_prefix(&format!("{path}: ")).unwrap_or(text);
+            writeln!(out, "    {}", Name::from(text.as_bytes()))?;
+            mend.iter().try_for_each(|command| writeln!(out, "    to mend it: {command}"))?;
+        }
+        Ok(())
+    }
+}
+
+fn compact_command(path: &Uri, flags: &str) -> String {
+    format!("hadio compact {} {flags} -o mended", shell_word(path.as_bytes()))
+}
+
+fn mend_command(path: &Uri, mend: &Mend) -> String {
+    let (old, is_local) = (shell_word(path.as_bytes()), path.as_local().is_some());
+    match mend {
+        Mend::Rewrite(codec) => compact_command(path, &format!("--codec {codec}")),
+        Mend::Delete => format!("{} {old}", if is_local { "rm" } else { "hadoop fs -rm" }),
+        Mend::Rename(name) => {
+            let new = path.parent().map_or_else(|| path.clone(), |dir| dir.join(name));
+            format!(
+                "{} {old} {}",
+                if is_local { "mv -n" } else { "hadoop fs -mv" },
+                shell_word(new.as_bytes())
+            )
+        }
+    }
+}
+
+fn summarise(reports: &[FileReport], out: &mut dyn Write) -> io::Result<()> {
+    let total = |of: fn(&FileReport) -> u64| reports.iter().map(of).sum::<u64>();
+    let (files, records) =
+        (counted(reports.len() as u64, "file"), counted(total(|report| report.records), "record"));
+    let (stored, decoded) =
+        (size(total(|report| report.stored_bytes)), size(total(|report| report.decoded_bytes)));
+    writeln!(out, "\n{files}, {records}, {stored} stored, {decoded} decoded")?;
+    writeln!(
+        out,
+        "{} whole, {} damaged, {} unreadable; Hadoop would misread {} of the whole ones",
+        total(|report| report.error.is_none().into()),
+        total(|report| report.error.as_ref().is_some_and(is_damage).into()),
+        total(|report| report.error.as_ref().is_some_and(|error| !is_damage(error)).into()),
+        total(|report| report.remarks.iter().any(|remark| remark.misleads_hadoop).into()),
+    )?;
+    writeln!(out, "\nFiles by stored size:")?;
+    terminal::write_histogram(out, reports.iter().map(|report| report.stored_bytes))
+}

@@ -1,0 +1,155 @@
+mod json;
+mod table;
+
+use std::ffi::OsString;
+use std::io::{self, IsTerminal, Write};
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+use hadio_fields::Field;
+use hadio_fs::Uri;
+use hadio_job::{Count, Counted, Report, Resources, Sort};
+use hadio_output::OutputOptions;
+
+use crate::failure::usage;
+use crate::flags::{self, OutputFlags, Reading, Reporting, set_by_flag};
+use crate::{progress, terminal};
+
+const EXAMPLES: &str = "A FIELD is a column number from 1, a name, 0 for the whole record, or @path, @name, @dir or @mtime.
+FIELD?id is a URL parameter within it, and FIELD:13 its first 13 characters.
+
+Examples:
+  hadio count logs/ --where 8=action=click --by 9 --top 10
+  hadio count logs/ --where '@mtime>=2026-12-26' --by '0?button' --by @dir
+  hadio count nginx/ --format combined --where 'status>=500' --by time:13 --distinct ip --sort key
+  hadio count sales.csv.gz --format csv --header --by region --sum amount -o totals --codec snappy";
+
+/// Count records, by groups, with sums and distinct counts
+#[derive(Debug, Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Flags {
+    /// Group by this field
+    #[arg(long, value_name = "FIELD")]
+    by: Vec<Field>,
+
+    /// Add up this field, exactly
+    #[arg(long, value_name = "FIELD")]
+    sum: Vec<Field>,
+
+    /// Count the different values of this field, exactly
+    #[arg(long, value_name = "FIELD")]
+    distinct: Vec<Field>,
+
+    /// The order of the groups: by key, or the largest count, first sum or first distinct count first
+    #[arg(long, value_name = "BY", value_enum, default_value_t = Order::Count, ignore_case = true)]
+    sort: Order,
+
+    /// Keep only the first N groups
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
+
+    /// Print a JSON object for each group
+    #[arg(long, conflicts_with = "output")]
+    json: bool,
+
+    /// Write part files, sorted by key, to this new directory
+    #[arg(short, long, value_name = "DIR")]
+    output: Option<OsString>,
+
+    #[command(flatten)]
+    output_flags: OutputFlags,
+
+    /// Spill keys to disk past this much memory [default: 1g]
+    #[arg(long, value_name = "SIZE", value_parser = flags::size)]
+    memory: Option<u64>,
+
+    /// Where to spill [default: TMPDIR, or /tmp]
+    #[arg(long, value_name = "DIR")]
+    temp_dir: Option<std::path::PathBuf>,
+
+    #[command(flatten)]
+    reporting: Reporting,
+
+    #[command(flatten)]
+    reading: Reading,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Order {
+    Count,
+    Key,
+    Sum,
+    Distinct,
+}
+
+impl Flags {
+    pub(crate) fn run(self) -> Result<()> {
+        if self.output.is_none() && self.output_flags.is_used() {
+            return Err(usage("--codec and --output-format are for the files of -o DIR"));
+        }
+        let mut conf = self.reading.configuration()?;
+        self.output_flags.apply(&mut conf)?;
+        set_by_flag(&mut conf, &hadio_job::MEMORY, "--memory", self.memory);
+        let mut options = self.reading.options(&conf)?;
+        self.reporting.apply(&mut options);
+        let mut resources = Resources::from_conf(&conf, &options.registry)?;
+        if let Some(dir) = &self.temp_dir {
+            anyhow::ensure!(dir.is_dir(), "--temp-dir {}: no such directory", dir.display());
+            resources.temp_dir.clone_from(dir);
+        }
+        let output = self.output.as_ref().map(|dir| {
+            OutputOptions::from_conf(&conf, &options.registry).map(|how| (Uri::parse(dir), how))
+        });
+        let output = output.transpose()?;
+
+        let (count, input) = (self.count(), self.reading.list(options)?);
+        let (workers, quiet) = (&input.options().workers, self.reading.quiet);
+        let report = match output {
+            Some((dir, how)) => {
+                progress::stop_gently(workers)?;
+                progress::show(workers, quiet, || count.write(&input, &resources, &dir, &how))?
+            }
+            None => {
+                let counted = progress::show(workers, quiet, || count.run(&input, &resources))?;
+                let warnings = counted.warnings().to_vec();
+                // The reader may leave early, and must still learn what is missing from the result.
+                terminal::with_stdout(|out| self.print(&count, counted, out))
+                    .inspect_err(|_| self.reporting.warn(&input, &warnings))?
+            }
+        };
+        self.reporting.report(&input, &report.warnings, &report.counters);
+        Ok(())
+    }
+
+    fn count(&self) -> Count {
+        let sort = match self.sort {
+            Order::Count => Sort::Count,
+            Order::Key => Sort::Key,
+            Order::Sum => Sort::Sum,
+            Order::Distinct => Sort::Distinct,
+        };
+        Count {
+            by: self.by.clone(),
+            sums: self.sum.clone(),
+            distinct: self.distinct.clone(),
+            sort,
+            top: self.top,
+        }
+    }
+
+    fn print(&self, count: &Count, counted: Counted, out: &mut dyn Write) -> Result<Report> {
+        if io::stdout().is_terminal() && !self.json {
+            return table::print(count, counted, out);
+        }
+        let mut line = Vec::new();
+        let json = self.json.then(|| json::Names::new(count));
+        counted.for_each(|group| {
+            line.clear();
+            match &json {
+                Some(names) => names.write_line(group, &mut line)?,
+                None => group.write_line(&mut line),
+            }
+            Ok(out.write_all(&line)?)
+        })
+    }
+}

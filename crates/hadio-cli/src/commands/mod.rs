@@ -1,0 +1,50 @@
+//! One module for each subcommand: its flags, its library call and its printing.
+
+mod cat;
+mod check;
+mod codecs;
+mod conf;
+mod count;
+mod plan;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+/// Count, read, check and compact Hadoop's compressed files, without a JVM.
+#[derive(Debug, Parser)]
+#[command(
+    name = "hadio",
+    version,
+    max_term_width = 110,
+    after_help = "Each command's --help has examples."
+)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    Count(count::Flags),
+    Cat(cat::Flags),
+    Plan(plan::Flags),
+    Check(check::Flags),
+    Conf(conf::Flags),
+    Codecs(codecs::Flags),
+}
+
+impl Cli {
+    pub(crate) fn run(self) -> Result<ExitCode> {
+        match self.command {
+            Command::Count(flags) => flags.run()?,
+            Command::Cat(flags) => flags.run()?,
+            Command::Plan(flags) => flags.run()?,
+            Command::Check(flags) => return flags.run(),
+            Command::Conf(flags) => flags.run()?,
+            Command::Codecs(flags) => flags.run()?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}

@@ -1,0 +1,83 @@
+use std::io::{self, Write};
+
+use anyhow::Result;
+use clap::Args;
+use hadio_input::{Input, SavedPlan, Split};
+
+use crate::flags::Reading;
+use crate::terminal::{self, counted, size};
+
+const EXAMPLES: &str = "Examples:
+  hadio plan logs/
+  hadio plan logs/ --no-combine
+  hadio plan logs/ --split-size 256m --json";
+
+/// With more tasks than this, the chart shows how their sizes are spread.
+const DRAWN_TASKS: usize = 40;
+/// A smaller file is read in a moment, so it holds nothing up.
+const LEAST_STRAGGLER: u64 = 1 << 20;
+
+/// Show how files would be divided into tasks
+#[derive(Debug, Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Flags {
+    /// Plan as Hadoop does by default, with at least one task for each file
+    #[arg(long)]
+    no_combine: bool,
+
+    /// Print the whole plan as JSON
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    reading: Reading,
+}
+
+impl Flags {
+    pub(crate) fn run(self) -> Result<()> {
+        let input = self.reading.list(self.reading.options(&self.reading.configuration()?)?)?;
+        let splits = if self.no_combine { input.plan_uncombined() } else { input.plan() }?;
+        terminal::with_stdout(|out| match self.json {
+            true => Ok(terminal::write_json(out, &SavedPlan::new(&input, &splits))?),
+            false => Ok(draw(&input, &splits, out)?),
+        })
+    }
+}
+
+fn draw(input: &Input, splits: &[Split], out: &mut dyn Write) -> io::Result<()> {
+    let total: u64 = splits.iter().map(Split::bytes).sum();
+    let threads = input.options().workers.threads() as u64;
+    let (files, tasks) =
+        (counted(input.files().len() as u64, "file"), counted(splits.len() as u64, "task"));
+    writeln!(out, "{files}, {} stored: {tasks} for {}", size(total), counted(threads, "thread"))?;
+    if splits.len() > DRAWN_TASKS {
+        writeln!(out, "\nTasks by size:")?;
+        terminal::write_histogram(out, splits.iter().map(Split::bytes))?;
+    } else if !splits.is_empty() {
+        let row = |(index, split): (usize, &Split)| {
+            let label =
+                format!("task {index:<2} {:>11}", counted(split.pieces.len() as u64, "file"));
+            (label, size(split.bytes()), split.bytes())
+        };
+        writeln!(out)?;
+        terminal::write_chart(out, &splits.iter().enumerate().map(row).collect::<Vec<_>>())?;
+    }
+    // Any file that is larger than a thread's share and could be cut, was.
+    let share = total / threads;
+    for piece in splits
+        .iter()
+        .flat_map(|split| &split.pieces)
+        .filter(|piece| piece.len > (share + share / 4).max(LEAST_STRAGGLER))
+    {
+        let file = &input.files()[piece.file];
+        if piece.len == file.len && !input.is_splittable(piece.file) {
+            writeln!(
+                out,
+                "\n{} can't be split, and will hold the job up: it has {}% of the bytes.\n`hadio compact` can divide it.",
+                file.path,
+                u128::from(piece.len) * 100 / u128::from(total),
+            )?;
+        }
+    }
+    Ok(())
+}

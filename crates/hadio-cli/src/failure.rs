@@ -1,0 +1,54 @@
+//! From an error to a message and an exit code.
+
+use std::io;
+use std::process::ExitCode;
+
+use crate::terminal;
+
+const WRONG_USAGE: u8 = 2;
+/// What a shell reports for a program that Ctrl-C ended.
+const INTERRUPTED: u8 = 130;
+
+/// Flags that can't be used as given.
+#[derive(Debug)]
+pub(crate) struct Usage(pub(crate) String);
+
+impl std::fmt::Display for Usage {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl std::error::Error for Usage {}
+
+pub(crate) fn usage(message: impl ToString) -> anyhow::Error {
+    Usage(message.to_string()).into()
+}
+
+pub(crate) fn report(error: &anyhow::Error) -> ExitCode {
+    use hadio_input::Error as Input;
+    let job = error.downcast_ref::<hadio_job::Error>();
+    let input = match job {
+        Some(hadio_job::Error::Input(input)) => Some(input),
+        _ => error.downcast_ref(),
+    };
+    let written = match input {
+        Some(Input::Output(error)) => Some(error),
+        _ => error.downcast_ref::<io::Error>(),
+    };
+    if written.is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    // Our errors hold their causes in their own text. A bare one is from writing the result.
+    match error.downcast_ref::<io::Error>() {
+        Some(error) => terminal::error(format_args!("cannot write the output: {error}")),
+        None => terminal::error(error),
+    }
+    match (input, job) {
+        (Some(Input::Interrupted), _) => INTERRUPTED.into(),
+        (Some(Input::Fields(hadio_fields::Error::Usage { .. })), _) => WRONG_USAGE.into(),
+        (_, Some(hadio_job::Error::Invalid(_))) => WRONG_USAGE.into(),
+        _ if error.is::<Usage>() => WRONG_USAGE.into(),
+        _ => ExitCode::FAILURE,
+    }
+}

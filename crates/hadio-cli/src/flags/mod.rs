@@ -1,0 +1,18 @@
+//! The flags that several commands share, and how they become the libraries' options.
+
+mod output;
+mod reading;
+mod select;
+mod settings;
+
+pub(crate) use output::OutputFlags;
+pub(crate) use reading::{Reading, Reporting};
+pub(crate) use select::Select;
+pub(crate) use settings::{Settings, known_keys, set_by_flag};
+
+/// A size above zero, such as `64m`.
+pub(crate) fn size(text: &str) -> Result<u64, &'static str> {
+    hadio_conf::parse_size(text)
+        .filter(|&size| size > 0)
+        .ok_or("give a size above 0, such as 4096, 64k, 128m or 1g")
+}

@@ -1,0 +1,135 @@
+use std::ffi::OsString;
+use std::num::NonZero;
+use std::time::Instant;
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+use hadio_conf::Configuration;
+use hadio_input::{Input, OnError, Options, Workers};
+use hadio_job::{Counters, counters};
+
+use super::{Select, Settings, set_by_flag};
+use crate::terminal::{self, counted};
+
+/// What every command that reads files takes.
+#[derive(Debug, Args)]
+pub(crate) struct Reading {
+    /// Files, directories or globs; - is standard input
+    #[arg(value_name = "PATH", required = true, help_heading = "Arguments")]
+    pub(crate) paths: Vec<OsString>,
+
+    #[command(flatten)]
+    pub(crate) select: Select,
+
+    #[command(flatten)]
+    settings: Settings,
+
+    /// How many threads to use [default: one for each core]
+    #[arg(short = 'j', long, value_name = "N")]
+    threads: Option<NonZero<u16>>,
+
+    /// The stored bytes of one task [default: up to 128m, so that each thread gets several]
+    #[arg(long, value_name = "SIZE", value_parser = super::size)]
+    split_size: Option<u64>,
+
+    /// Show no progress bar or summary; warnings still appear
+    #[arg(short, long)]
+    pub(crate) quiet: bool,
+}
+
+impl Reading {
+    pub(crate) fn configuration(&self) -> Result<Configuration> {
+        let mut conf = self.settings.load()?;
+        set_by_flag(&mut conf, &hadio_split::MAX_SIZE, "--split-size", self.split_size);
+        // A cluster's minimums would otherwise contradict the flag, or override it.
+        for key in
+            [hadio_split::MIN_SIZE, hadio_split::MIN_SIZE_PER_NODE, hadio_split::MIN_SIZE_PER_RACK]
+        {
+            set_by_flag(&mut conf, &key, "--split-size", self.split_size.map(|_| 0));
+        }
+        Ok(conf)
+    }
+
+    pub(crate) fn options(&self, conf: &Configuration) -> Result<Options> {
+        let mut options = Options::new(conf)?;
+        self.select.apply(&mut options)?;
+        if let Some(threads) = self.threads {
+            options.workers = Workers::new(threads.get().into());
+        }
+        Ok(options)
+    }
+
+    pub(crate) fn list(&self, options: Options) -> Result<Input> {
+        let input = Input::list(&self.paths, options)?;
+        for path in input.busy() {
+            terminal::warn(format_args!(
+                "{path}: left out, as its name says that it is still being written"
+            ));
+        }
+        if input.files().is_empty() {
+            terminal::warn(
+                "there are no files to read in these paths, or none that the conditions choose",
+            );
+        }
+        Ok(input)
+    }
+}
+
+/// What the commands that give records or counts take.
+#[derive(Debug, Args)]
+pub(crate) struct Reporting {
+    /// What to do about a damaged file
+    #[arg(long, value_name = "ACTION", value_enum, default_value_t = Policy::Fail, ignore_case = true)]
+    on_error: Policy,
+
+    /// Print the job's counters and time on standard error
+    #[arg(long)]
+    stats: bool,
+
+    #[arg(skip = Instant::now())]
+    started: Instant,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Policy {
+    /// Stop with an error that names it
+    Fail,
+    /// Leave all of it out
+    Skip,
+    /// Keep its whole records before the damage
+    Salvage,
+}
+
+impl Reporting {
+    pub(crate) fn apply(&self, options: &mut Options) {
+        options.count_records = self.stats;
+        options.on_error = match self.on_error {
+            Policy::Fail => OnError::Fail,
+            Policy::Skip => OnError::Skip,
+            Policy::Salvage => OnError::Salvage,
+        };
+    }
+
+    pub(crate) fn warn(&self, input: &Input, warnings: &[String]) {
+        terminal::warn_of_setbacks(&input.setbacks());
+        warnings.iter().for_each(terminal::warn);
+    }
+
+    pub(crate) fn report(&self, input: &Input, warnings: &[String], counters: &Counters) {
+        self.warn(input, warnings);
+        if let skipped @ 1.. = counters.get(counters::LONG_RECORDS_SKIPPED) {
+            terminal::warn(format_args!(
+                "left out {} for reaching line.maxlength",
+                counted(skipped, "record")
+            ));
+        }
+        if self.stats {
+            let seconds = self.started.elapsed().as_secs_f64();
+            let rate =
+                terminal::size((counters.get(counters::BYTES_DECODED) as f64 / seconds) as u64);
+            terminal::say(format_args!(
+                "{counters}\nTime: {seconds:.3} s, {rate} decoded a second"
+            ));
+        }
+    }
+}

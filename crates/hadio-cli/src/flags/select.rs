@@ -1,0 +1,89 @@
+use std::ffi::OsString;
+use std::num::NonZero;
+use std::os::unix::ffi::OsStrExt;
+
+use anyhow::Result;
+use clap::Args;
+use hadio_fields::{Filter, Format, unescape_flag};
+use hadio_input::{Encoding, Options};
+use hadio_lines::Delimiter;
+
+use crate::failure::usage;
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Records")]
+pub(crate) struct Select {
+    /// Keep the records that hold this text
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    grep: Vec<OsString>,
+
+    /// Keep the records where 'FIELD OP VALUE' holds; OP is =, !=, ~, !~, <, <=, > or >=
+    ///
+    /// A condition on @path, @name, @dir, @mtime or a k=v folder's @k chooses files without opening them.
+    #[arg(long = "where", value_name = "CONDITION")]
+    conditions: Vec<OsString>,
+
+    /// How records divide into fields: tsv (the default), hive, csv, space, combined, w3c, json or logfmt
+    #[arg(long, value_name = "NAME", conflicts_with = "regex")]
+    format: Option<String>,
+
+    /// The separator between columns, with \t and \xNN; it also goes with --format csv
+    #[arg(long, value_name = "BYTES", conflicts_with = "regex", allow_hyphen_values = true)]
+    sep: Option<OsString>,
+
+    /// Take the fields from the groups of this regular expression
+    #[arg(long, value_name = "PATTERN", allow_hyphen_values = true)]
+    regex: Option<String>,
+
+    /// Each file starts with a header that names the columns; with =N, it is the Nth line that isn't empty
+    #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true, default_missing_value = "1")]
+    header: Option<NonZero<usize>>,
+
+    /// Lines that start with this are comments
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    skip_prefix: Vec<OsString>,
+
+    /// What ends a record, with \n, \t and \xNN [default: LF, CR or CRLF]
+    #[arg(long, value_name = "BYTES", allow_hyphen_values = true)]
+    record_delimiter: Option<OsString>,
+
+    /// Turn text into UTF-8 from this encoding, such as utf-16, gbk or latin1
+    #[arg(long, value_name = "LABEL")]
+    encoding: Option<Encoding>,
+}
+
+impl Select {
+    pub(crate) fn apply(&self, options: &mut Options) -> Result<()> {
+        options.format = self.format()?;
+        options.filters.extend(self.grep.iter().map(|text| Filter::grep(text.as_bytes())));
+        for condition in &self.conditions {
+            options.filters.push(Filter::parse(condition.as_bytes()).map_err(usage)?);
+        }
+        options.header = self.header.map(NonZero::get);
+        options.skip_prefixes =
+            self.skip_prefix.iter().map(|prefix| prefix.as_bytes().into()).collect();
+        options.encoding = self.encoding;
+        if let Some(typed) = &self.record_delimiter {
+            let bytes = unescape_flag(typed.as_bytes()).map_err(usage)?;
+            options.lines.delimiter =
+                Delimiter::bytes(bytes).ok_or_else(|| usage("--record-delimiter is empty"))?;
+        }
+        Ok(())
+    }
+
+    fn format(&self) -> Result<Format> {
+        if let Some(pattern) = &self.regex {
+            return Format::regex(pattern).map_err(usage);
+        }
+        let named: Option<Format> =
+            self.format.as_deref().map(str::parse).transpose().map_err(usage)?;
+        let Some(typed) = &self.sep else { return Ok(named.unwrap_or_default()) };
+        let separator = unescape_flag(typed.as_bytes()).map_err(usage)?;
+        match (named.map(|format| format.csv_separator()), &separator[..]) {
+            (None, _) => Ok(Format::separated(separator)),
+            (Some(Some(_)), &[byte]) => Ok(Format::csv(byte)),
+            (Some(Some(_)), _) => Err(usage("with --format csv, --sep is one byte")),
+            (Some(None), _) => Err(usage("--sep stands alone, or with --format csv")),
+        }
+    }
+}

@@ -1,1 +1,0 @@
-//! The hadio command: count, read, check and compact Hadoop's compressed files.

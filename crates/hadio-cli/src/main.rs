@@ -1,0 +1,15 @@
+//! The `hadio` command: flags in, library calls, printing out.
+
+mod commands;
+mod failure;
+mod flags;
+mod progress;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+fn main() -> ExitCode {
+    commands::Cli::parse().run().unwrap_or_else(|error| failure::report(&error))
+}

@@ -1,0 +1,150 @@
+//! Standard output, messages, and numbers and names made fit to read.
+
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::os::fd::AsFd;
+
+use console::style;
+use hadio_fs::Name;
+use hadio_input::Setback;
+
+const PIPE_SIZE: usize = 1 << 20;
+
+/// Standard output without the line buffer that Rust puts round it.
+pub(crate) fn raw_stdout() -> io::Result<File> {
+    let out = io::stdout().as_fd().try_clone_to_owned()?;
+    // A larger pipe means fewer switches to the reader. It fails harmlessly on anything else.
+    #[cfg(target_os = "linux")]
+    rustix::pipe::fcntl_setpipe_size(&out, PIPE_SIZE).ok();
+    Ok(out.into())
+}
+
+/// Runs `print` on buffered standard output.
+pub(crate) fn with_stdout<T>(
+    print: impl FnOnce(&mut dyn Write) -> anyhow::Result<T>,
+) -> anyhow::Result<T> {
+    let mut out = BufWriter::with_capacity(PIPE_SIZE / 8, raw_stdout()?);
+    let printed = print(&mut out)?;
+    out.flush()?;
+    Ok(printed)
+}
+
+/// Writes one JSON value and an LF.
+pub(crate) fn write_json(out: &mut dyn Write, value: &impl serde::Serialize) -> io::Result<()> {
+    serde_json::to_writer(&mut *out, value)?;
+    out.write_all(b"\n")
+}
+
+/// A line on standard error. If that is closed, there is nobody to tell.
+pub(crate) fn say(line: impl Display) {
+    writeln!(io::stderr(), "{line}").ok();
+}
+
+pub(crate) fn error(message: impl Display) {
+    say(format_args!("hadio: {} {}", style("error:").red().bold().for_stderr(), plain(message)));
+}
+
+pub(crate) fn warn(message: impl Display) {
+    say(format_args!(
+        "hadio: {} {}",
+        style("warning:").yellow().bold().for_stderr(),
+        plain(message)
+    ));
+}
+
+/// A message may quote a file's content, so only its own line breaks stay control characters.
+fn plain(message: impl Display) -> String {
+    message
+        .to_string()
+        .split('\n')
+        .map(|line| Name::from(line.as_bytes()).to_string())
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+pub(crate) fn warn_of_setbacks(setbacks: &[Setback]) {
+    for Setback { fault, records_kept } in setbacks {
+        warn(format_args!("{fault}; {} kept", counted(*records_kept, "record")));
+    }
+}
+
+pub(crate) fn width() -> usize {
+    console::Term::stdout().size_checked().map_or(80, |(_, columns)| columns.into())
+}
+
+/// `1 file`, `20,000 files`.
+pub(crate) fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", indicatif::HumanCount(count), if count == 1 { "" } else { "s" })
+}
+
+pub(crate) fn size(bytes: u64) -> String {
+    indicatif::BinaryBytes(bytes).to_string()
+}
+
+/// A bar of `share` times `width` cells, in eighths. Anything above zero shows.
+pub(crate) fn bar(share: f64, width: usize) -> String {
+    let eighths = (share.clamp(0.0, 1.0) * width as f64 * 8.0).ceil() as usize;
+    "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
+}
+
+/// Rows of a label, a number and a bar.
+pub(crate) fn write_chart(out: &mut dyn Write, rows: &[(String, String, u64)]) -> io::Result<()> {
+    let label_width = rows.iter().map(|(label, ..)| label.len()).max().unwrap_or(0);
+    let number_width = rows.iter().map(|(_, number, _)| number.len()).max().unwrap_or(0);
+    let most = rows.iter().map(|&(.., value)| value).max().unwrap_or(0).max(1);
+    let room = width().saturating_sub(label_width + number_width + 7).min(40);
+    rows.iter().try_for_each(|(label, number, value)| {
+        let line = format!(
+            "  {label:>label_width$}  {number:>number_width$}  {}",
+            bar(*value as f64 / most as f64, room)
+        );
+        writeln!(out, "{}", line.trim_end())
+    })
+}
+
+/// How many of `sizes` fall below each power of four.
+pub(crate) fn write_histogram(
+    out: &mut dyn Write,
+    sizes: impl Iterator<Item = u64>,
+) -> io::Result<()> {
+    let mut counts = [0; 28];
+    for size in sizes {
+        counts[(size >> 10).checked_ilog2().map_or(0, |bits| bits as usize / 2 + 1)] += 1;
+    }
+    let used =
+        counts.iter().position(|&count| count > 0).zip(counts.iter().rposition(|&count| count > 0));
+    let row = |class: usize| {
+        let bits = 2 * class;
+        let label = format!("under {} {}iB", 1 << (bits % 10), char::from(b"KMGTPE"[bits / 10]));
+        (label, indicatif::HumanCount(counts[class]).to_string(), counts[class])
+    };
+    write_chart(
+        out,
+        &used.into_iter().flat_map(|(first, last)| first..=last).map(row).collect::<Vec<_>>(),
+    )
+}
+
+/// `word` as one word of a shell command, with nothing in it that a terminal would act on.
+pub(crate) fn shell_word(word: &[u8]) -> String {
+    let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"/._-+=:,@%".contains(byte);
+    match str::from_utf8(word) {
+        Ok(text) if !word.is_empty() && word.iter().all(is_plain) => text.into(),
+        Ok(text) if !text.contains(char::is_control) => {
+            format!("'{}'", text.replace('\'', r"'\''"))
+        }
+        _ => format!("$'{}'", word.escape_ascii()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_stays_one_word() {
+        assert_eq!(shell_word(b"/a/b.gz"), "/a/b.gz");
+        assert_eq!(shell_word(b"it's $(x)"), r"'it'\''s $(x)'");
+        assert_eq!(shell_word(b"\x1b'\n\xff"), r"$'\x1b\'\n\xff'");
+    }
+}
