@@ -9,7 +9,7 @@ use toolbox::project;
 use xshell::cmd;
 
 /// The binaries of the `hadio-benches` package.
-const TIMERS: &[&str] = &["codec-alone"];
+const TIMERS: &[&str] = &["codec-alone", "library-speed"];
 
 pub(super) struct Binaries {
     pub(super) hadio: PathBuf,

@@ -6,4 +6,5 @@
 mod codecs;
 mod duckdb;
 mod job;
+mod sequence_files;
 mod support;
