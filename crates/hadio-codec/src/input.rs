@@ -232,7 +232,11 @@ impl Backlog {
 /// The `len` bytes of `buffer` from `start` on. It only ever grows, so it is zeroed only once.
 pub(crate) fn room(buffer: &mut Vec<u8>, start: usize, len: usize) -> &mut [u8] {
     if buffer.len() < start + len {
-        buffer.resize(start + len, 0);
+        match start {
+            // `len` may be a loose bound, and fresh zeroed memory costs nothing until it is used.
+            0 => *buffer = vec![0; len],
+            _ => buffer.resize(start + len, 0),
+        }
     }
     &mut buffer[start..start + len]
 }

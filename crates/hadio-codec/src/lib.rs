@@ -6,7 +6,8 @@
 //! corrupt gives an `io::Error` holding a [`Damage`].
 //!
 //! A codec may have further abilities: [`Splittable`] to start reading in mid-file,
-//! [`PieceEncoding`] to write one stream on many threads, and a [`Cutter`] to read one on many.
+//! [`PieceEncoding`] to write one stream on many threads, and a [`Cutter`] to read one on many,
+//! which [`ParallelReader`] does.
 //!
 //! ```
 //! # #[cfg(feature = "snappy")] {
@@ -60,6 +61,7 @@ mod keys;
 mod lz4;
 #[cfg(feature = "lzo")]
 mod lzo;
+mod parallel;
 mod passthrough;
 mod pieces;
 mod quirk;
@@ -77,6 +79,7 @@ pub use damage::{Cause, Damage};
 pub use error::Error;
 pub use head::{HEAD_LEN, Likeness, looks_like_text};
 pub use keys::{KEYS, Unhonoured, unhonoured_keys};
+pub use parallel::ParallelReader;
 pub use pieces::{Cutter, Joiner, Piece, PieceEncoder, PieceEncoding, StoredPiece};
 pub use quirk::Quirk;
 pub use registry::Registry;

@@ -9,6 +9,8 @@ use crate::{Cutter, Decoder, StoredPiece};
 
 /// A piece ends once it holds this much, stored or decoded.
 const PIECE_LEN: usize = 768 << 10;
+/// Larger chunks are decoded one at a time, to keep memory small.
+const MAX_SHARED_CHUNK: usize = 8 << 20;
 
 pub(crate) fn cutter<F: Framing>() -> Box<dyn Cutter> {
     Box::new(ChunkCutter::<F>::default())
@@ -43,8 +45,8 @@ impl<F: Framing> ChunkCutter<F> {
                 },
             )?;
             match skipped {
-                Some(len) => text_len += len,
-                None => return Ok(false),
+                Some(len) if len <= MAX_SHARED_CHUNK => text_len += len,
+                _ => return Ok(false),
             }
         }
         Ok(true)

@@ -85,7 +85,8 @@ fn recognise_zlib(head: &[u8], whole: bool) -> Likeness {
         }
     }
     match looks_like_text(head, whole) {
-        true if head.len() < TELLING_LEN => Likeness::Possible,
+        // A stream cut within a few bytes can pass for text, though hardly for a whole line.
+        true if head.len() < TELLING_LEN && !head.ends_with(b"\n") => Likeness::Possible,
         true => Likeness::No,
         false if first == USUAL_FIRST_BYTE || head.len() >= TELLING_LEN => Likeness::Sure,
         false => Likeness::Possible,

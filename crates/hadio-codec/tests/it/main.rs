@@ -8,5 +8,13 @@
     feature = "zstd"
 ))]
 
+mod bzip2_ranges;
 mod corpus;
+mod damage;
+mod detect;
+mod pieces;
+mod public;
+mod samples;
+mod settings;
 mod support;
+mod tools;

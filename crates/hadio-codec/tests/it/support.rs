@@ -84,3 +84,30 @@ pub(crate) fn decode_in_steps(
 pub(crate) fn decode(codec: &dyn Codec, stored: &[u8]) -> Vec<u8> {
     decode_in_steps(codec, stored, 1 << 20, 256 << 10)
 }
+
+pub(crate) fn conf(key: &str, value: &str) -> Configuration {
+    let mut conf = Configuration::new();
+    conf.set(key, value);
+    conf
+}
+
+/// One stream from `texts`, which are compressed last to first.
+pub(crate) fn join(codec: &dyn Codec, conf: &Configuration, texts: &[Vec<u8>]) -> Vec<u8> {
+    let encoding = codec.piece_encoding(conf).unwrap().unwrap();
+    let (mut encoder, mut joiner) = (encoding.encoder(), encoding.joiner());
+    let mut pieces = vec![hadio_codec::Piece::default(); texts.len()];
+    for (text, piece) in texts.iter().zip(&mut pieces).rev() {
+        encoder.encode(b"to be replaced", piece).unwrap();
+        encoder.encode(text, piece).unwrap();
+    }
+    let [first, second] = [(); 2].map(|()| {
+        let mut stored = Vec::new();
+        for piece in &pieces {
+            joiner.append(piece, &mut stored).unwrap();
+        }
+        joiner.finish(&mut stored).unwrap();
+        stored
+    });
+    assert!(first == second, "{codec:?}: a finished joiner is as new");
+    first
+}
