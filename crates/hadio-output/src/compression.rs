@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use hadio_codec::{Codec, Registry};
 use hadio_conf::{Configuration, Key, Origin};
+use hadio_seqfile::Layout;
 
 use crate::{Result, keys};
 
@@ -48,13 +49,19 @@ impl CompressionType {
     const ALL: [Self; 3] = [Self::None, Self::Record, Self::Block];
 }
 
+impl From<CompressionType> for Layout {
+    fn from(kind: CompressionType) -> Self {
+        match kind {
+            CompressionType::None => Self::None,
+            CompressionType::Record => Self::Record,
+            CompressionType::Block => Self::Block,
+        }
+    }
+}
+
 impl fmt::Display for CompressionType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::None => "NONE",
-            Self::Record => "RECORD",
-            Self::Block => "BLOCK",
-        })
+        f.pad(Layout::from(*self).name())
     }
 }
 

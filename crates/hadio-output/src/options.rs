@@ -54,6 +54,9 @@ impl OutputOptions {
         if let Some(codec) = &compression.codec {
             codec.encoder(conf)?;
         }
+        if format == Some(OutputFormat::SequenceFile) {
+            conf.size(&hadio_seqfile::BLOCK_SIZE)?;
+        }
         let visible = "a file name that starts with neither _ nor .";
         let basename = conf.parse(&keys::BASENAME, visible, |name| {
             let is_name = Name::from(name.as_bytes()).is_relative_path() && !name.contains('/');

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use hadio_codec::Encoder;
+use hadio_seqfile::{Text, Writable, WriterBuilder};
 
 use crate::{OutputFormat, OutputOptions, Part, PartFile, Result, Staging};
 
@@ -12,7 +13,12 @@ const BATCH_LEN: usize = 128 << 10;
 /// Writes one reducer's records as text or as a SequenceFile. Dropping it publishes nothing.
 pub struct PartWriter {
     path: hadio_fs::Uri,
-    text: TextWriter,
+    format: Format,
+}
+
+enum Format {
+    Text(Box<TextWriter>),
+    Sequence(Box<hadio_seqfile::Writer<PartFile>>),
 }
 
 impl PartWriter {
@@ -20,10 +26,18 @@ impl PartWriter {
     pub fn create(staging: &Staging, options: &OutputOptions, index: usize) -> Result<Self> {
         let file = staging.create(options.part_name(index))?;
         let path = file.path().clone();
-        if options.format != OutputFormat::Text {
-            return Err(hadio_fs::Error::io(&path, io::ErrorKind::Unsupported).into());
-        }
-        Ok(Self { path, text: TextWriter::new(file, options)? })
+        let format = match options.format {
+            OutputFormat::Text => Format::Text(Box::new(TextWriter::new(file, options)?)),
+            OutputFormat::SequenceFile => {
+                let mut builder = WriterBuilder::new(Text::CLASS, Text::CLASS).conf(&options.conf);
+                if let Some(codec) = &options.compression.codec {
+                    builder = builder.compression(options.compression.kind.into(), codec.clone());
+                }
+                let writer = builder.build(file).map_err(|error| hadio_fs::Error::io(&path, error));
+                Format::Sequence(Box::new(writer?))
+            }
+        };
+        Ok(Self { path, format })
     }
 
     /// Adds a record. As text it is the key, the separator, the value and an LF, all unescaped.
@@ -39,13 +53,19 @@ impl PartWriter {
 
     #[inline]
     fn write_record(&mut self, key: Option<&[u8]>, value: &[u8]) -> Result<()> {
-        let written = self.text.write(key, value);
+        let written = match &mut self.format {
+            Format::Text(writer) => writer.write(key, value),
+            Format::Sequence(writer) => writer.append(&Text(key.unwrap_or_default()), &Text(value)),
+        };
         Ok(written.map_err(|error| hadio_fs::Error::io(&self.path, error))?)
     }
 
     /// Ends the file and makes it durable.
     pub fn finish(self) -> Result<Part> {
-        let file = self.text.finish();
+        let file = match self.format {
+            Format::Text(writer) => writer.finish(),
+            Format::Sequence(writer) => writer.finish(),
+        };
         file.map_err(|error| hadio_fs::Error::io(&self.path, error))?.finish()
     }
 }

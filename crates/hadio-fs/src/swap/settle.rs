@@ -6,9 +6,9 @@
 
 use foldhash::HashSet;
 
-use super::Committed;
 use super::folder::{DECISION, Folder, HELD, JOURNAL, SPARE_ABORT};
 use super::records::{Decision, Journal, Source, Target};
+use super::{Committed, busy};
 use crate::{Error, ErrorKind, Kind, Name, Result, Scope, Uri};
 
 pub(super) enum Outcome {
@@ -64,10 +64,12 @@ fn clear(folder: &Folder<'_>) -> Result<()> {
         return Ok(());
     }
     folder.each(&entries, |entry| {
-        if entry.path.name() == HELD.as_bytes() {
-            folder.store.delete_dir(&entry.path)
-        } else {
-            folder.store.delete(&entry.path)
+        if entry.path.name() != HELD.as_bytes() {
+            return folder.store.delete(&entry.path);
+        }
+        match folder.store.delete_dir(&entry.path) {
+            Err(_) if folder.is_open()? => Err(busy(folder.dir)),
+            result => result,
         }
     })?;
     ErrorKind::NotEmpty.allow(folder.store.delete_dir(&folder.path)).map(drop)

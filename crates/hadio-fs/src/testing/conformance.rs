@@ -15,10 +15,12 @@ use crate::{
     Result, Scope, Uri, parallel,
 };
 
+type Check = fn(&Arc<dyn FileSystem>, &Uri) -> Result<()>;
+
 /// Checks that `store` keeps the contract of [`FileSystem`], in a directory that does not exist
 /// yet and is deleted afterwards.
 pub fn conformance(store: &Arc<dyn FileSystem>, dir: &Uri) {
-    let checks: [fn(&Arc<dyn FileSystem>, &Uri) -> Result<()>; 9] = [
+    let checks: [Check; 9] = [
         creating,
         ranges,
         pinning,

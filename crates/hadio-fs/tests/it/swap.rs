@@ -118,7 +118,7 @@ impl World {
     fn check_and_recover(&self, want: &str) {
         self.check(want);
         swap::recover(&*self.store, &self.dir).unwrap();
-        self.check(want);
+        assert_eq!(self.records("").unwrap(), want);
         assert!(!self.names().concat().contains(".hadio"), "{:?}", self.names());
     }
 }
@@ -237,8 +237,8 @@ fn paused_at_every_operation_while_another_run_takes_over() {
 }
 
 /// Runs `other` to its operation `other_at` when the first swap reaches `at`, and the rest of it
-/// when that swap has ended. Says which of the two operations were reached.
-fn interleave(world: &World, at: usize, other_at: usize, other: fn(&World)) -> (bool, bool) {
+/// when that swap has ended or reached `stop`. Says which of the two pauses were reached.
+fn interleave(world: &World, [at, stop, other_at]: [usize; 3], other: fn(&World)) -> (bool, bool) {
     let (paused, wait_for_pause) = sync_channel(2);
     let (resume, wait_for_resume) = sync_channel::<()>(0);
     let ended = paused.clone();
@@ -258,7 +258,7 @@ fn interleave(world: &World, at: usize, other_at: usize, other: fn(&World)) -> (
         }));
         wait_for_pause.recv().unwrap();
     });
-    let _ = world.through(&store).first_swap();
+    let _ = world.through(&Faulty::new(Arc::new(store.clone()), stop, Fault::Stop)).first_swap();
     world.check(RECORDS);
     drop(resume);
     if let Some(thread) = thread.lock().unwrap().take() {
@@ -267,29 +267,61 @@ fn interleave(world: &World, at: usize, other_at: usize, other: fn(&World)) -> (
     (store.fired(), other_store.fired())
 }
 
-fn interleave_everywhere(other: fn(&World)) {
-    for new_world in IN_MEMORY {
+const NEVER: usize = usize::MAX;
+/// More operations than it takes to write the journal.
+const BEGINNING: usize = 24;
+
+fn interleave_all(worlds: &[fn() -> World], until: usize, stop: usize, other: fn(&World)) {
+    for new_world in worlds {
         at_every_operation(|at| {
             let mut reached = (false, false);
             at_every_operation(|other_at| {
                 let world = new_world();
-                reached = interleave(&world, at, other_at, other);
+                reached = interleave(&world, [at, stop, other_at], other);
                 world.check_and_recover(RECORDS);
                 reached.1
             });
-            reached.0
+            reached.0 && at < until
         });
     }
 }
 
 #[test]
 fn a_run_wakes_at_every_operation_of_its_takeover() {
-    interleave_everywhere(|world| drop(swap::take_over(&*world.store, &world.dir).unwrap()));
+    interleave_all(&IN_MEMORY, NEVER, NEVER, take_over);
+}
+
+fn take_over(world: &World) {
+    ErrorKind::Busy.allow(swap::take_over(&*world.store, &world.dir)).unwrap();
+}
+
+#[test]
+fn a_late_clean_up_spares_a_swap_that_began_meanwhile() {
+    let has_published = |&stop: &usize| {
+        let world = IN_MEMORY[0]();
+        let _ = world.through(&world.faulty(stop, Fault::Stop)).first_swap();
+        world.names().contains(&"x1".into()) && !world.names().contains(&"x3".into())
+    };
+    interleave_all(&IN_MEMORY[..1], BEGINNING, (0..).find(has_published).unwrap(), take_over);
+}
+
+#[test]
+fn an_output_equal_to_its_source_is_not_taken_for_it() {
+    for new_world in IN_MEMORY {
+        at_every_operation(|at| {
+            let world = new_world();
+            world.swap(&["x1"]).unwrap();
+            let store = world.faulty(at, Fault::Stop);
+            let _ = world.through(&store).swap(&["x1"]);
+            world.check_and_recover(RECORDS);
+            store.fired()
+        });
+    }
 }
 
 #[test]
 fn a_reader_overlaps_at_every_pair_of_operations() {
-    interleave_everywhere(|world| match world.records("") {
+    interleave_all(&IN_MEMORY, NEVER, NEVER, |world| match world.records("") {
         Ok(records) => assert_eq!(records, RECORDS),
         Err(error) => assert!(matches!(error.kind(), ErrorKind::NotFound | ErrorKind::Changed)),
     });
@@ -310,8 +342,10 @@ fn a_whole_swap_between_the_pages_of_a_listing_is_noticed() {
 
 #[test]
 fn two_runs_never_both_swap_the_same_files() {
-    let fault = |world: &World, at| world.pausing(at, |world| drop(world.swap(&["b"])));
+    let other = |world: &World| drop(world.swap(&["b"]));
+    let fault = |world: &World, at| world.pausing(at, move |world| other(&world));
     disturb(&IN_MEMORY, fault, |world, _| world.check_and_recover(RECORDS));
+    interleave_all(&IN_MEMORY[1..], BEGINNING / 2, NEVER, other);
 }
 
 #[test]
@@ -332,24 +366,27 @@ fn a_name_taken_at_every_operation_is_never_overwritten() {
 
 #[test]
 fn a_source_appended_to_at_every_operation() {
+    // What the write met: whether the source was still in the directory, or deleted.
+    let met = Arc::new(Mutex::new((false, false)));
     let kept = Mutex::new(0);
-    let is_deleted = Arc::new(Mutex::new(false));
     let fault = |world: &World, at| {
         let path = world.dir.join("x2");
         let mut writer = File::options().append(true).open(path.as_local().unwrap()).unwrap();
-        let is_deleted = is_deleted.clone();
+        let met = met.clone();
         world.pausing(at, move |_| {
             writer.write_all(b"g").unwrap();
-            *is_deleted.lock().unwrap() = writer.metadata().unwrap().nlink() == 0;
+            *met.lock().unwrap() =
+                (path.as_local().unwrap().exists(), writer.metadata().unwrap().nlink() == 0);
         })
     };
     disturb(&[World::local], fault, |world, result| match result {
         Ok(committed) if !committed.kept.is_empty() => {
+            assert!(!met.lock().unwrap().0, "a change before the move undoes the swap");
             *kept.lock().unwrap() += 1;
             assert_eq!(fs::read(committed.kept[0].as_local().unwrap()).unwrap(), b"cg");
             world.check_and_recover(RECORDS);
         }
-        _ if *is_deleted.lock().unwrap() => world.check_and_recover(RECORDS),
+        _ if met.lock().unwrap().1 => world.check_and_recover(RECORDS),
         _ => world.check_and_recover("abcdefg"),
     });
     assert!(*kept.lock().unwrap() > 0);

@@ -134,7 +134,8 @@ fn an_existing_output_is_refused_and_left_alone() {
 
 #[test]
 fn wrong_parts_are_refused_and_leave_nothing() {
-    let changes: [(fn(Part) -> Vec<Part>, _); 4] = [
+    type Change = fn(Part) -> Vec<Part>;
+    let changes: [(Change, _); 4] = [
         (|part| vec![part.clone(), part], ErrorKind::Invalid),
         (|part| vec![Part { name: b"../a"[..].into(), ..part }], ErrorKind::Invalid),
         (|part| vec![Part { len: 9, ..part }], ErrorKind::Changed),

@@ -4,6 +4,7 @@ use std::process::Command;
 use hadio_codec::Registry;
 use hadio_fs::{FileSystems, Uri};
 use hadio_output::{OutputOptions, PartWriter, PendingOutput};
+use hadio_seqfile::{Layout, Text, Writable};
 
 use crate::conf;
 
@@ -68,4 +69,28 @@ fn gzip_reads_our_gzip_at_the_level_asked_for() {
         path.metadata().unwrap().len()
     });
     assert!(lens[0] > 10 * lens[1], "{lens:?}");
+}
+
+#[test]
+fn sequence_files_have_the_layout_and_codec_asked_for() {
+    let (records, gzip) = (records(300), Some("org.apache.hadoop.io.compress.GzipCodec"));
+    for (setting, layout, codec) in [
+        ("OUT=false", Layout::None, None),
+        ("OUT.type=NONE", Layout::None, None),
+        ("OUT=true", Layout::Record, gzip),
+        ("OUT.type=BLOCK", Layout::Block, gzip),
+    ] {
+        let format = "mapred.output.format.class=org.apache.hadoop.mapred.SequenceFileOutputFormat";
+        let (_temp, path) = write(&[format, "OUT=true", "OUT.codec=gzip", setting], &records);
+        let stored = std::fs::read(path).unwrap();
+        let header = hadio_seqfile::Header::read(&stored[..]).unwrap();
+        assert_eq!((header.layout, header.codec_class.as_deref()), (layout, codec));
+        let mut reader = hadio_seqfile::Reader::new(&stored[..], &Registry::new()).unwrap();
+        for (key, value) in &records {
+            let record = reader.read_record().unwrap().unwrap();
+            assert_eq!(Text::read(record.key), Some(Text(key.as_bytes())));
+            assert_eq!(Text::read(record.value), Some(Text(value.as_bytes())));
+        }
+        assert!(reader.read_record().unwrap().is_none());
+    }
 }
