@@ -1,0 +1,4 @@
+//! Reading files through the library.
+
+#[path = "../../../../tests/support/files.rs"]
+mod files;

@@ -1,0 +1,4 @@
+//! Jobs, from input files to committed output.
+
+#[path = "../../../../tests/support/files.rs"]
+mod files;
