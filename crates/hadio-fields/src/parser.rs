@@ -82,7 +82,7 @@ impl Parser {
         parser
     }
 
-    /// Begins a file, or with `at_start` false a later split of it.
+    /// Begins a file, or with `whole` false one of several pieces of it, which samples nothing.
     ///
     /// `header` is the file's header, which must not also be given to [`select`](Parser::select).
     /// It is an error if it lacks a name that the query uses.
@@ -90,11 +90,11 @@ impl Parser {
         &mut self,
         file: &FileFacts<'_>,
         header: Option<&[u8]>,
-        at_start: bool,
+        whole: bool,
     ) -> Result<(), Error> {
         file.path.clone_into(&mut self.path);
         self.modified = file.modified;
-        self.sample_left = if at_start && !self.query.fields.is_empty() { SAMPLE_SIZE } else { 0 };
+        self.sample_left = if whole && !self.query.fields.is_empty() { SAMPLE_SIZE } else { 0 };
         self.guesses_left = GUESSES;
         self.use_names(header.filter(|_| self.query.header && self.query.kind.has_columns()))?;
         self.write_facts();
@@ -127,11 +127,10 @@ impl Parser {
         self.selects(record, key).then_some(Row { parser: self, record })
     }
 
-    /// Completes the sample with a record that belongs to a later split. Returns whether more
-    /// are wanted.
+    /// Samples a record that some piece of its file also selects from. Returns whether more are wanted.
     ///
-    /// If a file's first split ends within its first 32 records, feeding the next ones here keeps
-    /// the tally independent of where the file was cut.
+    /// For a file that is read in pieces, start it `whole` once more and give its first records
+    /// here. The tally is then that of reading it in one go.
     pub fn sample(&mut self, record: &[u8], key: Option<&[u8]>) -> bool {
         if self.sample_left > 0 && !self.skips(record) {
             let valid = self.parse(record, key);

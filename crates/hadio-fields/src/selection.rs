@@ -135,6 +135,11 @@ impl Selection {
         !(self.0.fields.is_empty() && self.0.greps.is_empty()) || self.0.may_ignore_lines()
     }
 
+    /// Whether any field is given or tested. Only then are a file's first records sampled.
+    pub fn has_fields(&self) -> bool {
+        !self.0.fields.is_empty()
+    }
+
     /// Whether `line` is no record: a comment, a W3C directive, or a blank line in a format that
     /// has none. A file's header is its first line that is not ignored.
     pub fn ignores(&self, line: &[u8]) -> bool {

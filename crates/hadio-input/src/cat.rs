@@ -4,9 +4,10 @@ use std::io::{self, Write};
 use std::sync::OnceLock;
 
 use hadio_fields::{Field, Tally, escape_into};
-use hadio_fs::Name;
+use hadio_fs::{Kind, Name};
 use hadio_split::SplitOptions;
 
+use crate::scan::Scanner;
 use crate::sink::Items;
 use crate::turns::Turns;
 use crate::{Batch, Error, Input, Selector, Sink, Source, Totals};
@@ -39,7 +40,7 @@ pub struct CatReport {
     pub warnings: Vec<String>,
 }
 
-/// The first header that any thread met, and its file.
+/// The header to print, and its file.
 type FirstHeader = OnceLock<(Vec<u8>, Name)>;
 
 /// Writes what must go before the next byte, if one comes: the header, or a missing terminator.
@@ -94,7 +95,7 @@ impl Input {
         };
         let splits = self.plan_balanced(options.workers.threads(), &sizes, !raw)?;
 
-        let header = FirstHeader::new();
+        let header = self.first_header(cat);
         let turns =
             Turns::new(Output { out, owed: b"", header: Some(&header), with_key: cat.with_key });
         let printer = || Printer {
@@ -114,11 +115,25 @@ impl Input {
             .into_iter()
             .filter_map(|printer| printer.selector)
             .for_each(|mut done| tally.merge(&done.take_tally()));
-        self.verify(&totals)?;
-        let warnings = selection.review(&tally)?;
+        let warnings = self.review(&selection, &totals, tally)?;
         let mut output = turns.into_inner();
         output.write_header().and_then(|()| output.flush()).map_err(Error::Output)?;
         Ok(CatReport { totals, warnings })
+    }
+
+    /// Looks it up ahead, so that a mismatch doesn't depend on which thread is first. A stream can't
+    /// be looked at, and a damaged file fails when its turn comes.
+    fn first_header(&self, cat: &Cat) -> FirstHeader {
+        if self.options.header.is_none() || !cat.fields.is_empty() {
+            return FirstHeader::new();
+        }
+        let files = self.files.iter().enumerate().take_while(|(_, file)| file.kind == Kind::File);
+        let mut sound = files.filter(|&(index, _)| self.verdict(index).is_none());
+        let first = sound.find_map(|(index, file)| {
+            let header = Scanner::new(self).probe(index).ok()??.header?;
+            Some((header.bytes, file.path.clone().into()))
+        });
+        first.map(FirstHeader::from).unwrap_or_default()
     }
 }
 

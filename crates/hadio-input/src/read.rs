@@ -1,6 +1,6 @@
 //! Reading splits on all cores.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use hadio_split::Split;
@@ -25,6 +25,8 @@ pub struct Totals {
     /// Records that were left out for their length.
     pub long_records: u64,
     pub(crate) receipts: Vec<PieceReceipt>,
+    /// The files that were read in pieces.
+    pub(crate) cut_files: BTreeSet<usize>,
 }
 
 /// What one piece of a file of blocks saw.
@@ -46,6 +48,7 @@ impl Totals {
         self.records = self.records.into_iter().chain(other.records).reduce(|a, b| a + b);
         self.long_records += other.long_records;
         self.receipts.extend(other.receipts);
+        self.cut_files.extend(other.cut_files);
     }
 }
 

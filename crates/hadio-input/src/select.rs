@@ -1,8 +1,9 @@
 use hadio_fields::{FileFacts, Parser, Row, Selection, Tally};
 use memchr::memmem::Finder;
 
+use crate::scan::Scanner;
 use crate::sink::Items;
-use crate::{Batch, Error, Record, Source};
+use crate::{Batch, Error, Input, Record, Sink, Source, Totals};
 
 /// One thread's way to run a [`Selection`] over batches. Where the filters imply a literal, it
 /// searches the whole batch for that, and finds the edges and fields only of the records that hold it.
@@ -21,10 +22,7 @@ impl Selector {
 
     /// Call this from [`Sink::begin`](crate::Sink::begin).
     pub fn begin(&mut self, source: &Source<'_>) -> Result<(), Error> {
-        let facts = FileFacts { path: source.path, modified: source.file.modified };
-        self.parser
-            .start_file(&facts, source.header(), source.at_start)
-            .map_err(|cause| Error::unfit(source.path, cause))
+        start_file(&mut self.parser, source)
     }
 
     /// Calls `take` for each selected record of `batch`, with its fields.
@@ -53,8 +51,73 @@ impl Selector {
         }
     }
 
-    /// What did not fit, for [`Selection::review`].
+    /// What did not fit, for [`Input::review`].
     pub fn take_tally(&mut self) -> Tally {
         self.parser.take_tally()
+    }
+}
+
+fn start_file(parser: &mut Parser, source: &Source<'_>) -> Result<(), Error> {
+    let facts = FileFacts { path: source.path, modified: source.file.modified };
+    parser
+        .start_file(&facts, source.header(), source.is_whole)
+        .map_err(|cause| Error::unfit(source.path, cause))
+}
+
+/// Gives a file's first records to [`Parser::sample`].
+struct Sampler(Parser);
+
+enum Sampled {
+    Enough,
+    Failed(Error),
+}
+
+impl From<Error> for Sampled {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+impl Sink for Sampler {
+    type Error = Sampled;
+
+    fn begin(&mut self, source: &Source<'_>) -> Result<(), Sampled> {
+        Ok(start_file(&mut self.0, source)?)
+    }
+
+    fn batch(&mut self, _: &Source<'_>, batch: Batch<'_>) -> Result<(), Sampled> {
+        batch.for_each(|record| {
+            self.0.sample(record.bytes, record.key).then_some(()).ok_or(Sampled::Enough)
+        })
+    }
+}
+
+impl Input {
+    /// The checks that need every split, given their merged totals and [tallies](Selector::take_tally):
+    /// [`Input::verify`], then [`Selection::review`], whose warnings it returns.
+    ///
+    /// The result is the same wherever files were cut. Any piece may end within a file's first
+    /// records, so none samples them, and they are read again here.
+    pub fn review(
+        &self,
+        selection: &Selection,
+        totals: &Totals,
+        mut tally: Tally,
+    ) -> Result<Vec<String>, Error> {
+        self.verify(totals)?;
+        let is_sampled = |&file: &usize| selection.has_fields() && file < self.files.len();
+        let files: Vec<_> = totals.cut_files.iter().copied().filter(is_sampled).collect();
+        let sampler = || Ok(Sampler(selection.parser()));
+        let samplers =
+            self.options.workers.run(
+                files.len(),
+                sampler,
+                |sampler, task| match Scanner::new(self).whole(files[task], &[], sampler) {
+                    Ok(()) | Err(Sampled::Enough) => Ok(()),
+                    Err(Sampled::Failed(error)) => Err(error),
+                },
+            )?;
+        samplers.into_iter().for_each(|mut sampler| tally.merge(&sampler.0.take_tally()));
+        Ok(selection.review(&tally)?)
     }
 }

@@ -54,11 +54,21 @@ pub struct Source<'a> {
     pub sequence: Option<&'a hadio_seqfile::Header>,
     pub(crate) header: Option<&'a Header>,
     pub(crate) splittable: bool,
+    /// False for any piece of a file that was cut, the first too.
+    pub(crate) is_whole: bool,
 }
 
 impl<'a> Source<'a> {
     pub(crate) fn new(file: &'a FileStatus, path: &'a [u8], at_start: bool) -> Self {
-        Self { file, path, at_start, sequence: None, header: None, splittable: false }
+        Self {
+            file,
+            path,
+            at_start,
+            sequence: None,
+            header: None,
+            splittable: false,
+            is_whole: true,
+        }
     }
 
     /// The header record of a text, if [`Options::header`](crate::Options::header) is set.

@@ -74,8 +74,13 @@ fn read_in_splits(
     shortcut: bool,
 ) -> (Vec<String>, Tally) {
     let (mut parser, mut rows, mut tallies) = (selection.parser(), Vec::new(), Vec::new());
-    for (index, split) in lines.chunks(size).enumerate() {
-        parser.start_file(&file("a"), None, index == 0).unwrap();
+    let whole = size >= lines.len();
+    if !whole {
+        parser.start_file(&file("a"), None, true).unwrap();
+        let _ = lines.iter().all(|line| parser.sample(line, None));
+    }
+    for split in lines.chunks(size) {
+        parser.start_file(&file("a"), None, whole).unwrap();
         let shortcut = shortcut && parser.literal_is_sound_in(&split.join(&b'\n'));
         for line in split {
             let holds = parser.literal().is_none_or(|literal| literal.find(line).is_some());
@@ -83,7 +88,6 @@ fn read_in_splits(
                 rows.extend(row(&mut parser, line, 1));
             }
         }
-        let _ = lines.iter().skip((index + 1) * size).all(|line| parser.sample(line, None));
         tallies.push(serde_json::to_string(&parser.take_tally()).unwrap());
     }
     let mut total = Tally::default();

@@ -14,7 +14,7 @@ use crate::{Batch, Error, Sink, Source};
 /// What a file's first record shows.
 pub(crate) struct Probe {
     pub(crate) splittable: bool,
-    header: Option<Header>,
+    pub(crate) header: Option<Header>,
 }
 
 /// A sink that stops at the first source.
@@ -75,6 +75,7 @@ impl Scanner<'_> {
         let (head, whole) = peek.head();
         let content = recognise(&options.registry, place.name, head, whole);
         if let Content::Sequence = content {
+            self.totals.cut_files.insert(piece.file);
             let scanned = self.sequence_piece(&mut peek, range, place, sink);
             self.recycle(peek.take_buffer().0);
             return scanned;
@@ -89,6 +90,7 @@ impl Scanner<'_> {
             _ if at_start => return self.all_of(place, sink),
             _ => return Ok(()),
         };
+        self.totals.cut_files.insert(piece.file);
         let mut reader = reader.map_err(blame)?.with_buffer(buffer, 0);
         self.feed(&mut reader, place, part, sink)?;
         if let Some((codec, receipt)) = codec.zip(reader.receipt()) {

@@ -20,7 +20,7 @@ impl Scanner<'_> {
         let trusted = bytes.take(place.trusted_bytes().unwrap_or(u64::MAX));
         let reader = Reader::new(trusted, &self.input.options.registry)
             .map_err(|error| place.blame(error))?;
-        self.feed_pairs(reader, true, place, sink)
+        self.feed_pairs(reader, None, place, sink)
     }
 
     pub(super) fn sequence_piece<E: From<Error> + Send>(
@@ -30,16 +30,16 @@ impl Scanner<'_> {
         place: Place<'_>,
         sink: &mut dyn Sink<Error = E>,
     ) -> Scan<E> {
-        let at_start = range.start == 0;
+        let piece_start = Some(range.start);
         let reader = Reader::seek_range(stored, range, &self.input.options.registry)
             .map_err(|error| place.blame(error))?;
-        self.feed_pairs(reader, at_start, place, sink)
+        self.feed_pairs(reader, piece_start, place, sink)
     }
 
     fn feed_pairs<E: From<Error> + Send>(
         &mut self,
         reader: Reader<impl Read>,
-        at_start: bool,
+        piece_start: Option<u64>,
         place: Place<'_>,
         sink: &mut dyn Sink<Error = E>,
     ) -> Scan<E> {
@@ -51,7 +51,8 @@ impl Scanner<'_> {
         let source = Source {
             sequence: Some(header),
             splittable: place.depth == 0,
-            ..Source::new(place.file, place.path, at_start)
+            is_whole: piece_start.is_none(),
+            ..Source::new(place.file, place.path, piece_start.unwrap_or(0) == 0)
         };
         sink.begin(&source).map_err(Stop::Sink)?;
         let mut batch = std::mem::take(&mut self.pairs);

@@ -99,6 +99,7 @@ impl Scanner<'_> {
         sink: &mut dyn Sink<Error = E>,
     ) -> Scan<E> {
         let options = &self.input.options;
+        let is_whole = matches!(part, Part::Whole { .. });
         let (at_start, splittable, mut header, mut until_header) = match part {
             Part::Whole { splittable } => {
                 (true, splittable && options.format.can_be_cut(), None, options.header.unwrap_or(0))
@@ -136,6 +137,7 @@ impl Scanner<'_> {
             let source = Source {
                 header: header.as_ref(),
                 splittable,
+                is_whole,
                 ..Source::new(place.file, place.path, at_start)
             };
             if !std::mem::replace(&mut begun, true) {

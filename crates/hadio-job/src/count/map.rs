@@ -120,8 +120,8 @@ impl Summary {
 
     /// The checks that need every split of the input.
     pub(super) fn review(self, count: &Count, input: &Input) -> Result<Report, Error> {
-        input.verify(&self.totals)?;
-        let mut warnings = input.selection(count.fields())?.review(&self.tally)?;
+        let selection = input.selection(count.fields())?;
+        let mut warnings = input.review(&selection, &self.totals, self.tally)?;
         for (field, values) in
             count.sums.iter().zip(self.not_numbers).filter(|&(_, values)| values > 0)
         {

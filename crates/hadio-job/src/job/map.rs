@@ -197,13 +197,12 @@ where
         target: target(),
     };
     let (mut sinks, totals) = job.input.read_splits(&job.input.plan()?, sink)?;
-    job.input.verify(&totals)?;
     let (mut tally, mut counters) = (Tally::default(), Counters::from(&totals));
     for sink in &mut sinks {
         tally.merge(&sink.selector.take_tally());
         sink.target.report(&mut counters);
     }
-    let report =
-        Report { counters, warnings: selection.review(&tally)?, setbacks: job.input.setbacks() };
+    let warnings = job.input.review(&selection, &totals, tally)?;
+    let report = Report { counters, warnings, setbacks: job.input.setbacks() };
     Ok((sinks.into_iter().map(|sink| sink.target).collect(), report))
 }
