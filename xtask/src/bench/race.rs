@@ -112,8 +112,7 @@ impl<'a> Race<'a> {
                     runner.program.run(None)
                 };
                 match result {
-                    // That run only warmed it.
-                    Ok(_) if round == 0 && runner.program.is_warm() => {}
+                    Ok(seconds) if round == 0 && runner.was_warming_up(seconds) => {}
                     Ok(seconds) => runner.entry.seconds.push(seconds),
                     Err(error) => runner.entry.failure = Some(error),
                 }
@@ -147,6 +146,16 @@ impl Runner {
         let allowance = if seconds.len() < runs { SLOW_RUN } else { QUICK_RUN } * runs as f64;
         let has_time = seconds.iter().sum::<f64>() < allowance;
         round == 0 || (*role != Role::TenTimes && failure.is_none() && has_time)
+    }
+
+    /// A first run fills the page cache or warms an engine. It counts only for a slow process that
+    /// came after hadio.
+    fn was_warming_up(&self, seconds: f64) -> bool {
+        match self.entry.role {
+            Role::TenTimes => false,
+            Role::Rival => self.program.is_warm() || seconds < SLOW_RUN,
+            Role::Hadio | Role::CodecAlone => true,
+        }
     }
 
     fn first_run(&mut self, check: Check, output: &Path, hadio: &Path) -> Result<f64> {
