@@ -93,7 +93,7 @@ impl Input {
             block_size: options.splits.block_size.min(size),
             ..options.splits.clone()
         };
-        let splits = self.plan_balanced(options.workers.threads(), &sizes, !raw)?;
+        let splits = self.plan_balanced(options.workers.threads(), &sizes, raw)?;
 
         let header = self.first_header(cat);
         let turns =

@@ -15,41 +15,45 @@ impl Input {
 
     /// The same for some other number of workers, such as a cluster's cores.
     pub fn plan_for(&self, workers: usize) -> Result<Vec<Split>, Error> {
-        self.plan_balanced(workers, &self.options.splits, true)
+        self.plan_balanced(workers, &self.options.splits, false)
     }
 
     /// Hadoop's plan without combining: at least one split a file.
     pub fn plan_uncombined(&self) -> Result<Vec<Split>, Error> {
         let options = &self.options.splits;
         let mut files = self.sizes();
-        self.look(&mut files, options.max_size.unwrap_or(u64::MAX).min(options.block_size))?;
+        self.look(&mut files, options.max_size.unwrap_or(u64::MAX).min(options.block_size), false)?;
         Ok(hadio_split::file_splits(&files, options)?)
     }
 
+    /// When text is passed on `raw`, only SequenceFiles gain from being cut.
     pub(crate) fn plan_balanced(
         &self,
         workers: usize,
         options: &SplitOptions,
-        cut: bool,
+        raw: bool,
     ) -> Result<Vec<Split>, Error> {
         let mut options = options.clone();
         if self.files.iter().any(|file| file.path.as_local().is_none()) {
             options.open_cost = options.open_cost.max(REMOTE_OPEN_COST);
         }
         let mut files = self.sizes();
-        if cut {
-            let size = hadio_split::split_size(&files, workers, &options);
-            self.look(&mut files, size)?;
-        }
+        let size = hadio_split::split_size(&files, workers, &options);
+        self.look(&mut files, size, raw)?;
         Ok(hadio_split::balanced_splits(&files, workers, &options)?)
     }
 
     /// Whether the file with this index can be read in pieces, by a look at its start. If it is
     /// damaged there it can't, and reading it will say why.
     pub fn is_splittable(&self, file: usize) -> bool {
+        self.splits(file, false)
+    }
+
+    fn splits(&self, file: usize, raw: bool) -> bool {
         self.files.get(file).is_some_and(|file| file.kind == Kind::File)
             && self.verdict(file).is_none()
             && Scanner::new(self)
+                .raw(raw)
                 .probe(file)
                 .is_ok_and(|probe| probe.is_some_and(|probe| probe.splittable))
     }
@@ -63,14 +67,15 @@ impl Input {
     }
 
     /// Finds out which of the files that would be cut at `size` can be.
-    fn look(&self, files: &mut [InputFile], size: u64) -> Result<(), Error> {
+    fn look(&self, files: &mut [InputFile], size: u64, raw: bool) -> Result<(), Error> {
         let is_large = |&index: &usize| {
             let file = &self.files[index];
             file.len > size.min(file.block_size.unwrap_or(size))
+                && !(raw && self.options.registry.by_suffix(file.path.name()).is_some())
         };
         let large: Vec<_> = (0..files.len()).filter(is_large).collect();
         let look = |splittable: &mut Vec<usize>, task: usize| {
-            splittable.extend(Some(large[task]).filter(|&file| self.is_splittable(file)));
+            splittable.extend(Some(large[task]).filter(|&file| self.splits(file, raw)));
             Ok::<_, Error>(())
         };
         let found = self.options.workers.run(large.len(), || Ok(Vec::new()), look)?;

@@ -78,8 +78,7 @@ impl Scanner<'_> {
             self.refuse_utf16(&blocks.text, &place)?;
             blocks.ending = place.cut_short.then(|| place.salvage_end());
             let mut reader = Reader::for_blocks(stored, Box::new(blocks), &options.lines);
-            let splittable = place.depth == 0 && options.lines.delimiter.splits_at_blocks();
-            self.feed(&mut reader, place, Part::Whole { splittable }, sink)?;
+            self.feed(&mut reader, place, Part::Whole { splittable: place.splittable }, sink)?;
             reader.receipt()
         } else {
             self.decoded(&mut blocks, stored, place, sink)?;

@@ -84,21 +84,33 @@ impl Scanner<'_> {
         sink: &mut dyn Sink<Error = E>,
     ) -> Scan<E> {
         let trusted = place.trusted_bytes();
-        let place =
-            Place { cut_short: trusted.is_some(), name: inner_name(place.name, &**codec), ..place };
-        let stored = &mut stored.take(trusted.unwrap_or(u64::MAX));
-        if let Some(splittable) = codec.splittable().filter(|_| !place.raw) {
-            return self.blocks(splittable, stored, place, sink);
+        let splits_at_blocks = self.input.options.lines.delimiter.splits_at_blocks();
+        let place = Place {
+            cut_short: trusted.is_some(),
+            name: inner_name(place.name, &**codec),
+            splittable: place.depth == 0 && splits_at_blocks && codec.splittable().is_some(),
+            ..place
+        };
+        if let Some(blocks) = codec.splittable().filter(|_| !place.raw && sink.wants_positions()) {
+            return self.blocks(blocks, &mut stored.take(trusted.unwrap_or(u64::MAX)), place, sink);
         }
-        let idle = self.decoders.iter().position(|(known, _)| Arc::ptr_eq(known, codec));
-        let (codec, mut decoder) = idle
-            .map_or_else(|| (codec.clone(), codec.decoder()), |at| self.decoders.swap_remove(at));
+        let ahead = self.decode_ahead(&**codec, stored, &place)?;
+        let is_pooled = ahead.is_none();
+        let idle =
+            self.decoders.iter().position(|(known, _)| is_pooled && Arc::ptr_eq(known, codec));
+        let (codec, mut decoder) = match idle {
+            Some(at) => self.decoders.swap_remove(at),
+            None => (codec.clone(), ahead.unwrap_or_else(|| codec.decoder())),
+        };
+        let stored = &mut stored.take(trusted.unwrap_or(u64::MAX));
         let scanned = self.decoded(&mut *decoder, stored, place, sink);
         if let Some(findings) = self.findings.as_mut().filter(|_| place.depth == 0) {
             findings.note_decoder(&*decoder);
         }
-        decoder.reset();
-        self.decoders.push((codec, decoder));
+        if is_pooled {
+            decoder.reset();
+            self.decoders.push((codec, decoder));
+        }
         scanned
     }
 

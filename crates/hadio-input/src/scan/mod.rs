@@ -1,5 +1,6 @@
 //! One thread's reading of files: unwrap layer after layer, by content, down to records.
 
+mod ahead;
 mod blocks;
 mod content;
 mod layers;
@@ -53,6 +54,8 @@ struct Place<'a> {
     name: &'a [u8],
     layer: u32,
     depth: u32,
+    /// Whether the layers round these bytes let reading start in the middle.
+    splittable: bool,
     trusted: &'a [Trusted],
     /// Whether these bytes end where salvaging stopped, which may be inside a record.
     cut_short: bool,
@@ -138,6 +141,11 @@ impl<'a> Scanner<'a> {
         }
     }
 
+    /// One for which only SequenceFiles have records.
+    pub(crate) fn raw(self, raw: bool) -> Self {
+        Self { raw, ..self }
+    }
+
     pub(crate) fn for_pass(input: &'a Input, raw: bool, stored_bytes: u64) -> Self {
         Self { raw, pass: Some(stored_bytes), ..Self::new(input) }
     }
@@ -197,6 +205,7 @@ impl<'a> Scanner<'a> {
             name,
             layer: 0,
             depth: 0,
+            splittable: true,
             trusted: &[],
             cut_short: false,
             raw,

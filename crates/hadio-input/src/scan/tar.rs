@@ -110,7 +110,7 @@ impl Scanner<'_> {
             {
                 self.layer(
                     &mut data,
-                    Place { path: &path, name, depth: place.depth + 1, ..place },
+                    Place { path: &path, name, depth: place.depth + 1, splittable: false, ..place },
                     sink,
                 )?;
             }

@@ -56,7 +56,7 @@ impl Scanner<'_> {
         self.refuse_utf16(bytes.head().0, &place)?;
         let (buffer, filled) = bytes.take_buffer();
         let mut reader = Reader::new(bytes, &options.lines).with_buffer(buffer, filled);
-        let splittable = place.depth == 0 && options.lines.delimiter.splits_at_bytes();
+        let splittable = place.splittable && options.lines.delimiter.splits_at_bytes();
         let fed = self.feed(&mut reader, place, Part::Whole { splittable }, sink);
         self.recycle(reader.into_buffer());
         fed

@@ -1,0 +1,63 @@
+//! Lending idle cores to a file that can't be split.
+
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+
+use hadio_codec::{Codec, Decoder, ParallelReader, Quirk};
+use hadio_fs::Kind;
+
+use super::layers::Bytes;
+use super::peek::BUFFER_SIZE;
+use super::{Place, Scanner};
+use crate::Error;
+
+/// A smaller file is done before threads pay for themselves.
+const LEAST_LEN: u64 = 256 << 10;
+/// Past this, a file's text doesn't fit in `cat`'s backlog, so the threads on later files wait for it.
+const STALLS_CAT: u64 = 4 << 20;
+
+/// Threads that read the file for themselves, in the shape of a decoder.
+struct Ahead(ParallelReader);
+
+impl Decoder for Ahead {
+    fn reset(&mut self) {}
+
+    fn read(&mut self, _: &mut dyn BufRead, out: &mut [u8]) -> io::Result<usize> {
+        self.0.read(out)
+    }
+
+    fn quirks(&self) -> Vec<Quirk> {
+        self.0.quirks().to_vec()
+    }
+}
+
+impl Scanner<'_> {
+    /// A decoder on other threads for the file whose head is in `stored`, if it is so large a part of
+    /// the pass that they would otherwise be idle.
+    pub(super) fn decode_ahead(
+        &self,
+        codec: &dyn Codec,
+        stored: &mut Bytes<'_>,
+        place: &Place<'_>,
+    ) -> Result<Option<Box<dyn Decoder>>, Error> {
+        let (file, threads) = (place.file, self.input.options.workers.threads());
+        let Some(pass) = self.pass.filter(|_| place.depth == 0 && place.trusted.is_empty()) else {
+            return Ok(None);
+        };
+        let share =
+            if place.raw && file.len > STALLS_CAT { 1.0 } else { file.len as f64 / pass as f64 };
+        let threads = (threads as f64 * share).round() as usize;
+        if threads < 2 || file.kind != Kind::File || file.len < LEAST_LEN {
+            return Ok(None);
+        }
+        stored.check().map_err(|error| place.blame(error))?;
+        let (head, _) = stored.head();
+        let mut rest = self.stored(file, head.len() as u64..u64::MAX)?;
+        let started = rest.seek(SeekFrom::Start(head.len() as u64)).and_then(|_| {
+            let stored =
+                io::Cursor::new(head.to_vec()).chain(BufReader::with_capacity(BUFFER_SIZE, rest));
+            ParallelReader::new(codec, stored, threads)
+        });
+        // Without more threads, this one does the work.
+        Ok(started.ok().map(|reader| Box::new(Ahead(reader)) as _))
+    }
+}
