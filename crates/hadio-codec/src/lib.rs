@@ -70,6 +70,7 @@ mod registry;
 mod snappy;
 mod splittable;
 mod stream;
+mod workers;
 #[cfg(feature = "zstd")]
 mod zstd;
 

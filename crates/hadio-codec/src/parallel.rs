@@ -8,14 +8,13 @@ use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 
 use crate::damage::Fuse;
 use crate::input::{Backlog, room};
+use crate::workers::{JOBS_PER_THREAD, Job, Workers, stopped};
 use crate::{Codec, Cutter, Decoder, Quirk, StoredPiece};
 
 /// What a plain decoder is offered in one call.
 const READ_LEN: usize = 256 << 10;
 /// How many decoded buffers may wait for the reader.
 const READY_BUFFERS: usize = 2;
-/// With a second piece waiting, a thread never idles between two.
-const PIECES_PER_THREAD: usize = 2;
 
 /// Reads the decoded bytes of a source while other threads decode ahead.
 ///
@@ -99,10 +98,6 @@ impl Read for ParallelReader {
     }
 }
 
-fn stopped<E>(_: E) -> io::Error {
-    io::Error::other("a decoding thread stopped")
-}
-
 /// The driver's end of the channels to the reader.
 struct Outlet {
     sender: Sender<io::Result<Message>>,
@@ -119,11 +114,21 @@ impl Outlet {
     }
 }
 
-struct Job {
+struct Decoding {
     piece: Box<dyn StoredPiece>,
     stored: Vec<u8>,
     text: Vec<u8>,
     decoded_len: Option<usize>,
+}
+
+impl Job for Decoding {
+    type Tools = ();
+
+    fn run(&mut self, (): &mut ()) {
+        if !self.piece.is_last() {
+            self.decoded_len = self.piece.decode(&self.stored, &mut self.text);
+        }
+    }
 }
 
 /// The thread that owns the source.
@@ -171,12 +176,12 @@ impl<R: BufRead> Driver<R> {
         let mut spare = Vec::new();
         let mut cutting = Ok(true);
         let resumed = loop {
-            while matches!(cutting, Ok(true)) && in_flight.len() / PIECES_PER_THREAD < threads {
+            while matches!(cutting, Ok(true)) && in_flight.len() / JOBS_PER_THREAD < threads {
                 let mut stored = std::mem::take(&mut spare);
                 stored.clear();
                 cutting = cutter.cut(&mut self.src, &mut stored).and_then(|piece| {
                     let more = !piece.is_last();
-                    in_flight.push_back(workers.submit(Job {
+                    in_flight.push_back(workers.submit(Decoding {
                         piece,
                         stored,
                         text: self.outlet.buffer(),
@@ -188,7 +193,7 @@ impl<R: BufRead> Driver<R> {
             let Some(done) = in_flight.pop_front() else {
                 return Err(cutting.err().unwrap_or_else(|| stopped(())));
             };
-            let job: Job = done.recv().map_err(stopped)?;
+            let job: Decoding = done.wait()?;
             match job.decoded_len {
                 Some(len) => self.outlet.send(job.text, len)?,
                 None => break job,
@@ -199,44 +204,9 @@ impl<R: BufRead> Driver<R> {
         cutting?;
         let mut taken = resumed.stored;
         for done in in_flight {
-            taken.extend(done.recv().map_err(stopped)?.stored);
+            taken.extend(done.wait()?.stored);
         }
         drop(workers);
         self.decode_plainly(resumed.piece.resume(), &taken)
-    }
-}
-
-/// Threads that start as the jobs come, so that a small file costs few.
-struct Workers {
-    jobs: Sender<(Job, Sender<Job>)>,
-    queue: Receiver<(Job, Sender<Job>)>,
-    unstarted: usize,
-}
-
-impl Workers {
-    fn new(threads: usize) -> Self {
-        let (jobs, queue) = unbounded();
-        Self { jobs, queue, unstarted: threads }
-    }
-
-    fn submit(&mut self, job: Job) -> io::Result<Receiver<Job>> {
-        let (reply, done) = bounded(1);
-        if job.piece.is_last() {
-            reply.send(job).map_err(stopped)?;
-            return Ok(done);
-        }
-        if self.unstarted > 0 {
-            self.unstarted -= 1;
-            let queue = self.queue.clone();
-            thread::Builder::new().name("hadio-decode".to_owned()).spawn(move || {
-                for (mut job, reply) in queue {
-                    job.decoded_len = job.piece.decode(&job.stored, &mut job.text);
-                    // The driver may have given up.
-                    let _ = reply.send(job);
-                }
-            })?;
-        }
-        self.jobs.send((job, reply)).map_err(stopped)?;
-        Ok(done)
     }
 }

@@ -11,6 +11,12 @@ pub trait Splittable: Send + Sync {
     /// stand at `range.start` and run to the end of the file.
     fn block_decoder(&self, range: Range<u64>) -> Box<dyn BlockDecoder>;
 
+    /// As [`block_decoder`](Self::block_decoder), but it may decode the range's later blocks ahead,
+    /// on up to `threads` threads of its own.
+    fn parallel_block_decoder(&self, range: Range<u64>, _threads: usize) -> Box<dyn BlockDecoder> {
+        self.block_decoder(range)
+    }
+
     /// Checks what no range can check alone, such as lost blocks and checksums of whole streams.
     /// `receipts` are those of all the file's ranges, in order.
     fn verify(&self, receipts: &[Receipt]) -> Result<(), Damage>;

@@ -3,8 +3,9 @@
 use std::io::{self, BufRead};
 use std::ops::Range;
 
+use super::ahead::Ahead;
 use super::ledger::Ledger;
-use super::unpack::{MAX_BLOCK_BITS, Unpacker, unpack_slowly};
+use super::unpack::{MAX_BLOCK_BITS, Unpacker, likely_end, unpack_slowly};
 use super::window::Window;
 use super::{CRC_BITS, HEADER_LEN, MAGIC, marker};
 use crate::{Cause, Damage};
@@ -85,11 +86,6 @@ impl Chain {
         Ok(true)
     }
 
-    /// The next marker, which is all but surely the end of the block at the current bit.
-    fn likely_end(&mut self, src: &mut dyn BufRead) -> io::Result<Option<u64>> {
-        self.window.find_marker(src, self.at + marker::BITS + CRC_BITS..self.at + MAX_BLOCK_BITS)
-    }
-
     fn pass_block(&mut self, end: u64) {
         self.ledger.add_block(self.window.bits(self.at + marker::BITS, CRC_BITS) as u32);
         self.at = end;
@@ -97,7 +93,7 @@ impl Chain {
 
     /// Passes the block that `next_block` found without decoding it, if it seems to have an end.
     pub(super) fn skip_block(&mut self, src: &mut dyn BufRead) -> io::Result<bool> {
-        let end = self.likely_end(src)?;
+        let end = likely_end(&mut self.window, src, self.at)?;
         if let Some(end) = end {
             self.pass_block(end);
             self.window.release_before(end);
@@ -112,7 +108,7 @@ impl Chain {
         unpacker: &mut Unpacker,
         out: &mut Vec<u8>,
     ) -> io::Result<()> {
-        let end = match self.likely_end(src)? {
+        let end = match likely_end(&mut self.window, src, self.at)? {
             Some(end) if unpacker.unpack(&self.window, self.at..end, out) => end,
             _ => {
                 let near = unpack_slowly(&mut self.window, src, self.at, out)?;
@@ -122,6 +118,17 @@ impl Chain {
         };
         self.pass_block(end);
         Ok(())
+    }
+
+    /// As `decode_block`, if `ahead` has the block.
+    pub(super) fn take_block(
+        &mut self,
+        src: &mut dyn BufRead,
+        ahead: &mut Ahead,
+        out: &mut Vec<u8>,
+    ) -> io::Result<bool> {
+        let end = ahead.take(&mut self.window, src, self.at, out)?;
+        Ok(end.map(|end| self.pass_block(end)).is_some())
     }
 
     /// Starts the chain at the first sound block that starts within `bits`, appends its text and

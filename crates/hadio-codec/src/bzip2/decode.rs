@@ -4,6 +4,7 @@ use std::io::{self, BufRead};
 use std::ops::Range;
 
 use super::HEADER_LEN;
+use super::ahead::Ahead;
 use super::chain::Chain;
 use super::ledger::{self, END_OF_FILE};
 use super::unpack::Unpacker;
@@ -50,6 +51,10 @@ pub(super) struct Ranges;
 
 impl Splittable for Ranges {
     fn block_decoder(&self, range: Range<u64>) -> Box<dyn BlockDecoder> {
+        self.parallel_block_decoder(range, 1)
+    }
+
+    fn parallel_block_decoder(&self, range: Range<u64>, threads: usize) -> Box<dyn BlockDecoder> {
         let mut chain = Chain::default();
         chain.restart_at(range.start);
         // The file's first block belongs to the range at 0, however short that is.
@@ -58,13 +63,10 @@ impl Splittable for Ranges {
             0 => Stage::Following,
             start => Stage::Searching(bit(start)),
         };
-        let blocks = Blocks {
-            chain,
-            unpacker: Unpacker::default(),
-            stage,
-            end: bit(range.end),
-            receipt: None,
-        };
+        let end = bit(range.end);
+        let ahead = (threads > 1).then(|| Ahead::new(threads, end));
+        let blocks =
+            Blocks { chain, unpacker: Unpacker::default(), ahead, stage, end, receipt: None };
         Box::new(RangeDecoder { blocks, fuse: Fuse::default() })
     }
 
@@ -84,6 +86,7 @@ enum Stage {
 struct Blocks {
     chain: Chain,
     unpacker: Unpacker,
+    ahead: Option<Ahead>,
     stage: Stage,
     /// The first bit that the range doesn't own.
     end: u64,
@@ -91,6 +94,15 @@ struct Blocks {
 }
 
 impl Blocks {
+    fn decode(&mut self, src: &mut dyn BufRead, out: &mut Vec<u8>) -> io::Result<()> {
+        if let Some(ahead) = &mut self.ahead
+            && self.chain.take_block(src, ahead, out)?
+        {
+            return Ok(());
+        }
+        self.chain.decode_block(src, &mut self.unpacker, out)
+    }
+
     /// Appends the next block's text and gives its first bit.
     fn next(&mut self, src: &mut dyn BufRead, out: &mut Vec<u8>) -> io::Result<Option<u64>> {
         match self.stage {
@@ -106,7 +118,7 @@ impl Blocks {
                     self.receipt.get_or_insert_with(|| self.chain.ledger.receipt(next));
                 }
                 if start.is_some() {
-                    self.chain.decode_block(src, &mut self.unpacker, out)?;
+                    self.decode(src, out)?;
                 }
                 Ok(start)
             }

@@ -6,14 +6,23 @@ use std::ops::Range;
 use bzip2::Decompress;
 
 use super::bits::BitWriter;
-use super::marker;
 use super::window::Window;
+use super::{CRC_BITS, marker};
 use crate::{Cause, Damage};
 
 /// Above 900,000 symbols of 20 bits with their tables.
 pub(super) const MAX_BLOCK_BITS: u64 = 8 * (3 << 20);
 /// As in Hadoop, any block may be as large as the largest level allows.
 const HEADER: &[u8] = b"BZh9";
+
+/// The next marker, which is all but surely the end of the block at bit `start`.
+pub(super) fn likely_end(
+    window: &mut Window,
+    src: &mut dyn BufRead,
+    start: u64,
+) -> io::Result<Option<u64>> {
+    window.find_marker(src, start + marker::BITS + CRC_BITS..start + MAX_BLOCK_BITS)
+}
 
 /// Shows the library all blocks as one stream that never ends, because starting a stream costs
 /// megabytes of fresh memory.

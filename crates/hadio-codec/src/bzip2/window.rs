@@ -61,10 +61,19 @@ impl Window {
         to.copy(&self.bytes, bits.start - self.start..bits.end - self.start);
     }
 
+    /// A window on a copy of the bytes that hold `bits`.
+    pub(super) fn excerpt(&self, bits: Range<u64>) -> Self {
+        let (first, end) = ((bits.start - self.start) / 8, (bits.end - self.start).div_ceil(8));
+        Self {
+            bytes: self.bytes[first as usize..end as usize].to_vec(),
+            start: self.start + 8 * first,
+        }
+    }
+
     /// Lets go of the bytes before the one that holds bit `at`, once that is worth the move.
     pub(super) fn release_before(&mut self, at: u64) {
         let len = ((at.min(self.end()) - self.start) / 8) as usize;
-        if len >= STEP {
+        if len >= STEP.max(self.bytes.len() / 4) {
             self.bytes.drain(..len);
             self.start += 8 * len as u64;
         }

@@ -11,8 +11,12 @@ use crate::support::*;
 type Owned = (Vec<(u64, Vec<u8>)>, Receipt);
 
 fn read_range(file: &[u8], range: Range<u64>) -> Result<Owned, Damage> {
+    read_range_on(1, file, range)
+}
+
+fn read_range_on(threads: usize, file: &[u8], range: Range<u64>) -> Result<Owned, Damage> {
     let mut src = &file[range.start as usize..];
-    let mut decoder = codec("bzip2").splittable().unwrap().block_decoder(range);
+    let mut decoder = codec("bzip2").splittable().unwrap().parallel_block_decoder(range, threads);
     let mut blocks = Vec::new();
     loop {
         let mut text = Vec::new();
@@ -129,4 +133,24 @@ fn a_range_without_a_block_reads_little_past_its_end() {
     let mut decoder = codec("bzip2").splittable().unwrap().block_decoder(100..200);
     assert_eq!(decoder.next_block(&mut src, &mut Vec::new()).unwrap(), None);
     assert!(file.len() - src.len() < 5000);
+}
+
+#[test]
+fn threads_change_neither_blocks_nor_receipts_nor_errors() {
+    let names = ["small_blocks", "false_magic", "empty_stream_inside", "multi_stream"];
+    let file = names.map(|name| data(&format!("vectors/bzip2/{name}.bz2"))).concat();
+    let check = |file: &[u8], range: Range<u64>| {
+        assert_eq!(read_range_on(3, file, range.clone()), read_range(file, range))
+    };
+    assert!(read_range_on(3, &file, 0..u64::MAX).unwrap().0.len() > 10);
+    check(&file, 0..u64::MAX);
+    for range in ranges(&file, 1000) {
+        check(&file, range);
+    }
+    for at in (0..file.len()).step_by(211) {
+        let mut flipped = file.clone();
+        flipped[at] ^= 4;
+        check(&flipped, 0..u64::MAX);
+        check(&file[..at], 0..u64::MAX);
+    }
 }
