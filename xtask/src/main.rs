@@ -3,6 +3,7 @@
 mod bench;
 mod data;
 mod demo;
+mod fuzz;
 mod interop;
 
 mod ruff;
@@ -20,7 +21,8 @@ struct Task {
     run: fn(Arguments) -> Result<()>,
 }
 
-const TASKS: &[Task] = &[demo::TASK, interop::TASK, bench::TASK, data::TASK, ruff::TASK];
+const TASKS: &[Task] =
+    &[demo::TASK, interop::TASK, fuzz::TASK, bench::TASK, data::TASK, ruff::TASK];
 
 fn main() -> ExitCode {
     run().map_or_else(

@@ -1,0 +1,1 @@
+<xi:include href="loop.xml"/>

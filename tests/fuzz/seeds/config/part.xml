@@ -1,0 +1,1 @@
+<property><name>c</name><value>0x10</value></property>

@@ -1,0 +1,44 @@
+//! Coverage-guided fuzzers for the parsers, in one binary. `cargo xtask fuzz` builds and runs it.
+//!
+//! `HADIO_FUZZ_TARGET` picks the target. A target panics if an input breaks one of its properties,
+//! and the process aborts if the heap outgrows the target's limit.
+
+#![no_main]
+
+mod bzip2;
+mod choices;
+mod config;
+mod decoding;
+mod framing;
+mod glob;
+mod seqfile;
+
+use std::alloc::System;
+use std::sync::LazyLock;
+
+use cap::Cap;
+use hadio_codec::Registry;
+
+#[global_allocator]
+static HEAP: Cap<System> = Cap::new(System, usize::MAX);
+
+static REGISTRY: LazyLock<Registry> = LazyLock::new(Registry::new);
+
+static TARGET: LazyLock<fn(&[u8])> = LazyLock::new(|| {
+    // The limits allow for a few copies of the most that an input of 8 KiB can decode to.
+    let (target, heap_mib): (fn(&[u8]), usize) = match std::env::var("HADIO_FUZZ_TARGET").as_deref()
+    {
+        Ok("framing") => (framing::check_blocks, 64),
+        Ok("lzop") => (framing::check_lzop, 64),
+        // A block of a few bytes may hold 45 MB.
+        Ok("bzip2") => (bzip2::check, 512),
+        Ok("seqfile") => (seqfile::check, 64),
+        Ok("config") => (config::check, 64),
+        Ok("glob") => (glob::check, 256),
+        other => panic!("HADIO_FUZZ_TARGET names no target: {other:?}"),
+    };
+    HEAP.set_limit(heap_mib << 20).expect("little is allocated yet");
+    target
+});
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| TARGET(input));

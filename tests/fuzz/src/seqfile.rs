@@ -1,0 +1,160 @@
+//! SequenceFiles: read sizes, ranges, blocks and cuts against one plain reading.
+
+use std::io::{self, BufRead, BufReader, Read};
+
+use hadio_codec::Damage;
+use hadio_seqfile::{Batch, Header, Position, Reader, Record, StoredBlock};
+
+use crate::REGISTRY;
+use crate::choices::Choices;
+
+/// Reading stops past this many records, as more would only be slow.
+const MAX_RECORDS: usize = 20_000;
+
+#[derive(Default)]
+struct Outcome {
+    /// Where each record is, and the lengths of its key and value.
+    records: Vec<(Position, usize, usize)>,
+    bytes: Vec<u8>,
+    error: Option<io::Error>,
+}
+
+impl Outcome {
+    fn of(read: impl FnOnce(&mut Self) -> io::Result<()>) -> Self {
+        let mut outcome = Self::default();
+        outcome.error = read(&mut outcome).err();
+        outcome
+    }
+
+    fn push(&mut self, record: Record<'_>) {
+        self.records.push((record.position, record.key.len(), record.value.len()));
+        self.bytes.extend_from_slice(record.key);
+        self.bytes.extend_from_slice(record.value);
+    }
+
+    fn drain(&mut self, mut reader: Reader<impl Read>) -> io::Result<()> {
+        let (key_kind, value_kind) = (reader.header().key_kind(), reader.header().value_kind());
+        let mut printed = Vec::new();
+        while self.records.len() <= MAX_RECORDS
+            && let Some(record) = reader.read_record()?
+        {
+            printed.clear();
+            key_kind.print(record.key, &mut printed);
+            value_kind.print(record.value, &mut printed);
+            self.push(record);
+        }
+        Ok(())
+    }
+
+    fn damage(&self) -> Option<&Damage> {
+        Damage::of(self.error.as_ref()?)
+    }
+
+    fn starts_with(&self, other: &Self) -> bool {
+        self.records.starts_with(&other.records) && self.bytes.starts_with(&other.bytes)
+    }
+
+    #[track_caller]
+    fn assert_same(&self, other: &Self, how: &str) {
+        let message = |outcome: &Self| outcome.error.as_ref().map(io::Error::to_string);
+        assert_eq!(message(self), message(other), "{how}");
+        assert!(self.starts_with(other) && other.starts_with(self), "the records differ {how}");
+    }
+}
+
+pub(crate) fn check(input: &[u8]) {
+    let Some((file, choices)) = Choices::split(input) else { return };
+    hadio_seqfile::recognise(file);
+    let header = Header::read(file).ok();
+    let codec = header.as_ref().and_then(|header| REGISTRY.by_name(header.codec_class.as_ref()?));
+    // bzip2 has its own target, and would need a heap limit too loose to show anything.
+    if codec.is_some_and(|codec| codec.name() == "bzip2") {
+        return;
+    }
+    let max_record_len = match choices.mode {
+        0..0x80 => hadio_seqfile::DEFAULT_MAX_RECORD_LEN,
+        mode => usize::from(mode - 0x80),
+    };
+    let read = |src: &mut dyn BufRead| {
+        Outcome::of(|all| {
+            all.drain(Reader::new(src, &REGISTRY)?.with_max_record_len(max_record_len))
+        })
+    };
+
+    let plain = read(&mut &*file);
+    if plain.records.len() > MAX_RECORDS {
+        return;
+    }
+    let mut trickle = BufReader::with_capacity(1, Trickle(choices.source(file)));
+    plain.assert_same(&read(&mut trickle), "with other read sizes");
+
+    let cut_len = plain.damage().map_or(choices.points(file)[0], |damage| damage.intact as usize);
+    let cut = read(&mut &file[..cut_len]);
+    assert!(plain.starts_with(&cut), "a cut changes the records");
+    if plain.error.is_none() || plain.damage().is_some() {
+        let is_cut = cut.damage().is_some_and(Damage::is_cut);
+        assert!(cut.error.is_none() || is_cut, "{:?} in {cut_len} sound bytes", cut.error);
+    }
+
+    if let Some(header) = header {
+        check_ranges(file, &header, choices, max_record_len, &plain);
+        check_blocks(file, max_record_len, &plain);
+    }
+}
+
+fn check_ranges(file: &[u8], header: &Header, choices: Choices, limit: usize, plain: &Outcome) {
+    let split = Outcome::of(|all| {
+        choices.ranges(file).try_for_each(|range| {
+            let src = Trickle(choices.source(&file[range.start as usize..]));
+            let reader = Reader::for_range(header.clone(), src, range, &REGISTRY)?;
+            all.drain(reader.with_max_record_len(limit))
+        })
+    });
+    if plain.error.is_some() {
+        let has_data = header.data_start < file.len() as u64;
+        assert!(split.error.is_some() || !has_data, "ranges hide {:?}", plain.error);
+    } else if !holds_false_sync(file, header, plain) {
+        plain.assert_same(&split, "in ranges");
+    }
+}
+
+/// Whether a record holds the file's own sync marker. The format counts on that never happening.
+fn holds_false_sync(file: &[u8], header: &Header, plain: &Outcome) -> bool {
+    let sync = [&[0xff; 4], &header.marker[..]].concat();
+    let starts = || plain.records.iter().map(|(position, ..)| position.offset as usize);
+    let mut found =
+        (header.data_start as usize..file.len()).filter(|&at| file[at..].starts_with(&sync));
+    found.any(|at| {
+        let mut end = at;
+        while file[end..].starts_with(&sync) {
+            end += sync.len();
+        }
+        end < file.len() && !starts().any(|start| start == at || start == end)
+    })
+}
+
+fn check_blocks(file: &[u8], limit: usize, plain: &Outcome) {
+    let Ok(reader) = Reader::new(file, &REGISTRY) else { return };
+    let mut reader = reader.with_max_record_len(limit);
+    let Some(mut decoder) = reader.block_decoder() else { return };
+    let (mut block, mut batch) = (StoredBlock::default(), Batch::new());
+    let apart = Outcome::of(|all| {
+        while reader.read_block(&mut block)? {
+            decoder.decode(&block, &mut batch)?;
+            batch.records().for_each(|record| all.push(record));
+        }
+        Ok(())
+    });
+    plain.assert_same(&apart, "when blocks are decoded apart");
+}
+
+/// Gives one buffer's worth a call, where a `BufReader` would pass a large read straight on.
+struct Trickle<R>(R);
+
+impl<R: BufRead> Read for Trickle<R> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let len = self.0.fill_buf()?.read(out)?;
+        self.0.consume(len);
+        Ok(len)
+    }
+}
