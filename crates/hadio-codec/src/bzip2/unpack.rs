@@ -83,24 +83,26 @@ pub(super) fn unpack_slowly(
     out: &mut Vec<u8>,
 ) -> io::Result<u64> {
     let mut stream = Decompress::new(false);
-    let len = out.len();
-    let mut outcome = drain(&mut stream, HEADER, out);
+    // How much comes out before an error depends on the room, which in `out` may be anything.
+    let mut text = Vec::new();
+    let mut outcome = drain(&mut stream, HEADER, &mut text);
     let mut at = start;
-    while outcome.is_ok() && out.len() == len && at < start + MAX_BLOCK_BITS {
+    while outcome.is_ok() && text.is_empty() && at < start + MAX_BLOCK_BITS {
         // The file's last bits may not fill a byte, yet complete the block.
         let is_padded = !window.reach(src, at + 8)?;
-        outcome = drain(&mut stream, &[window.bits(at, 8) as u8], out);
+        outcome = drain(&mut stream, &[window.bits(at, 8) as u8], &mut text);
         at += 8;
-        if is_padded && (outcome.is_err() || out.len() == len) {
-            out.truncate(len);
+        if is_padded && (outcome.is_err() || text.is_empty()) {
             return Err(window.cut());
         }
     }
-    let cause = match (outcome, out.len() > len) {
-        (Ok(()), true) => return Ok(at),
-        (Err(_), true) => Cause::Checksum,
-        (_, false) => Cause::corrupt("invalid bzip2 block"),
+    let cause = match (outcome, text.is_empty()) {
+        (Ok(()), false) => {
+            out.append(&mut text);
+            return Ok(at);
+        }
+        (Err(_), false) => Cause::Checksum,
+        (_, true) => Cause::corrupt("invalid bzip2 block"),
     };
-    out.truncate(len);
     Err(Damage { offset: at / 8, intact: start.div_ceil(8), cause }.into())
 }

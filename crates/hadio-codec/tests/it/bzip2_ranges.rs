@@ -154,3 +154,19 @@ fn threads_change_neither_blocks_nor_receipts_nor_errors() {
         check(&file[..at], 0..u64::MAX);
     }
 }
+
+#[test]
+fn the_error_does_not_depend_on_the_room_in_the_buffer() {
+    let mut file = encode(&*codec("bzip2"), &[b'a'; 6000]);
+    file.truncate(file.len() - 8);
+    // This byte says where the text starts. Some starts make it end in the middle of a run.
+    for start in 0..128 {
+        file[16] = start;
+        let [small, large] = [0, 1 << 16].map(|room| {
+            let mut decoder = codec("bzip2").splittable().unwrap().block_decoder(0..1);
+            let block = decoder.next_block(&mut &file[..], &mut Vec::with_capacity(room));
+            block.map_err(|error| error.to_string())
+        });
+        assert_eq!(small, large, "{start}");
+    }
+}
