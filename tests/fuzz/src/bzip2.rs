@@ -45,7 +45,7 @@ fn in_ranges(codec: &dyn Codec, file: &[u8], choices: Choices) -> Result<Vec<u8>
     let (mut text, mut receipts) = (Vec::new(), Vec::new());
     for range in choices.ranges(file) {
         let mut src = choices.source(&file[range.start as usize..]);
-        let mut decoder = splittable.block_decoder(range);
+        let mut decoder = splittable.parallel_block_decoder(range, choices.threads());
         let mut owned_len = text.len();
         while (decoder.next_block(&mut src, &mut text))
             .map_err(|error| decoding::damage(&error))?

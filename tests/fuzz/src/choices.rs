@@ -32,6 +32,11 @@ impl Choices {
         BufReader::with_capacity(self.feed_len, file)
     }
 
+    /// Mostly one, as threads are slow to start.
+    pub(crate) fn threads(self) -> usize {
+        if self.mode % 16 == 15 { 2 } else { 1 }
+    }
+
     /// Two offsets in `file`, or at its end.
     pub(crate) fn points(self, file: &[u8]) -> [usize; 2] {
         self.points.map(|point| usize::from(point) % (file.len() + 1))

@@ -60,7 +60,7 @@ fn check_getters(mut conf: Configuration) {
     assert!(!shown.contains(SECRET), "{shown}");
 }
 
-/// Any value that XML can hold and that has no reference is, once escaped, read back from either kind of file.
+/// An escaped value is read back from either kind of file, if XML can hold it and it has no `$`.
 fn check_escaped(value: &str) {
     let value: String = value
         .chars()

@@ -113,8 +113,7 @@ pub(crate) fn check(codec: &dyn Codec, file: &[u8], choices: Choices) -> Outcome
     if let Some(pieces) = in_pieces(codec, file, choices) {
         plain.assert_same(&pieces, "in pieces");
     }
-    // Threads are slow to start.
-    if choices.mode % 16 == 15 {
+    if choices.threads() > 1 {
         plain.assert_same(&in_parallel(codec, file), "in parallel");
     }
     plain
