@@ -177,10 +177,6 @@ struct Splittable(bool);
 impl Sink for Splittable {
     type Error = Error;
 
-    fn wants_positions(&self) -> bool {
-        false
-    }
-
     fn begin(&mut self, source: &Source<'_>) -> Result<(), Error> {
         self.0 = source.splittable;
         Ok(())

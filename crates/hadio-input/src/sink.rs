@@ -12,12 +12,6 @@ pub trait Sink {
     /// What its methods, and the read, can fail with.
     type Error: From<Error> + Send;
 
-    /// If this is false, [`Record::position`] may depend on how a file is split, and a large bzip2
-    /// file that is read whole decodes on all cores.
-    fn wants_positions(&self) -> bool {
-        true
-    }
-
     /// The thread starts on the split with this index.
     fn begin_split(&mut self, _index: usize) -> Result<(), Self::Error> {
         Ok(())
@@ -41,10 +35,6 @@ pub(crate) struct Discard;
 
 impl Sink for Discard {
     type Error = Error;
-
-    fn wants_positions(&self) -> bool {
-        false
-    }
 
     fn batch(&mut self, _: &Source<'_>, _: Batch<'_>) -> Result<(), Error> {
         Ok(())

@@ -31,22 +31,27 @@ impl Decoder for Ahead {
 }
 
 impl Scanner<'_> {
-    /// A decoder on other threads for the file whose head is in `stored`, if it is so large a part of
-    /// the pass that they would otherwise be idle.
+    /// The threads that a file's share of the pass is worth, which would otherwise be idle.
+    pub(super) fn threads_for(&self, place: &Place<'_>) -> usize {
+        let len = place.file.len;
+        let share = match self.pass.filter(|_| place.depth == 0) {
+            Some(0) if place.file.kind == Kind::Stream => 1.0,
+            Some(_) if place.raw && len > STALLS_CAT => 1.0,
+            Some(pass) if len >= LEAST_LEN => len as f64 / pass as f64,
+            _ => 0.0,
+        };
+        ((self.input.options.workers.threads() as f64 * share).round() as usize).max(1)
+    }
+
+    /// A decoder on other threads, if there are any for the file whose head is in `stored`.
     pub(super) fn decode_ahead(
         &self,
         codec: &dyn Codec,
         stored: &mut Bytes<'_>,
         place: &Place<'_>,
     ) -> Result<Option<Box<dyn Decoder>>, Error> {
-        let (file, threads) = (place.file, self.input.options.workers.threads());
-        let Some(pass) = self.pass.filter(|_| place.depth == 0 && place.trusted.is_empty()) else {
-            return Ok(None);
-        };
-        let share =
-            if place.raw && file.len > STALLS_CAT { 1.0 } else { file.len as f64 / pass as f64 };
-        let threads = (threads as f64 * share).round() as usize;
-        if threads < 2 || file.kind != Kind::File || file.len < LEAST_LEN {
+        let (file, threads) = (place.file, self.threads_for(place));
+        if threads < 2 || file.kind != Kind::File || !place.trusted.is_empty() {
             return Ok(None);
         }
         stored.check().map_err(|error| place.blame(error))?;

@@ -66,7 +66,8 @@ impl Scanner<'_> {
         sink: &mut dyn Sink<Error = E>,
     ) -> Scan<E> {
         let options = &self.input.options;
-        let (mut decoder, mut text) = (codec.block_decoder(0..u64::MAX), Vec::new());
+        let mut decoder = codec.parallel_block_decoder(0..u64::MAX, self.threads_for(&place));
+        let mut text = Vec::new();
         let first = decoder.next_block(stored, &mut text).map_err(|error| place.blame(error))?;
         let content = recognise(&options.registry, place.name, &text, false);
         let is_text = matches!(content, Content::Text) && options.encoding.is_none();

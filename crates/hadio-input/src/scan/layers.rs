@@ -91,7 +91,7 @@ impl Scanner<'_> {
             splittable: place.depth == 0 && splits_at_blocks && codec.splittable().is_some(),
             ..place
         };
-        if let Some(blocks) = codec.splittable().filter(|_| !place.raw && sink.wants_positions()) {
+        if let Some(blocks) = codec.splittable().filter(|_| !place.raw) {
             return self.blocks(blocks, &mut stored.take(trusted.unwrap_or(u64::MAX)), place, sink);
         }
         let ahead = self.decode_ahead(&**codec, stored, &place)?;

@@ -179,10 +179,6 @@ impl Grouper<'_> {
 impl Sink for Mapper<'_> {
     type Error = Error;
 
-    fn wants_positions(&self) -> bool {
-        false
-    }
-
     fn begin(&mut self, source: &Source<'_>) -> Result<(), Error> {
         Ok(self.selector.as_mut().map_or(Ok(()), |selector| selector.begin(source))?)
     }
