@@ -1,4 +1,9 @@
 //! Jobs, from input files to committed output.
 
+mod examples;
+mod failures;
 #[path = "../../../../tests/support/files.rs"]
 mod files;
+mod jobs;
+mod model;
+mod support;
