@@ -52,9 +52,21 @@ impl Format {
     pub fn can_be_cut(&self) -> bool {
         !matches!(self.0, Kind::Csv(_) | Kind::W3c)
     }
+
+    /// Whether `line` names the fields of the lines after it, as `#Fields:` does in a W3C log.
+    #[inline]
+    pub fn names_fields(&self, line: &[u8]) -> bool {
+        self.0.names_in(line).is_some()
+    }
 }
 
 impl Kind {
+    #[inline]
+    pub(crate) fn names_in<'a>(&self, line: &'a [u8]) -> Option<&'a [u8]> {
+        let (directive, names) = line.split_at_checked(8)?;
+        (matches!(self, Kind::W3c) && directive.eq_ignore_ascii_case(b"#Fields:")).then_some(names)
+    }
+
     pub(crate) fn separator(&self) -> Option<&[u8]> {
         match self {
             Kind::Separated(separator) => Some(separator),

@@ -200,9 +200,7 @@ impl Parser {
     fn skips(&mut self, line: &[u8]) -> bool {
         let ignored = self.query.ignores(line);
         if ignored
-            && matches!(self.query.kind, Kind::W3c)
-            && let Some((directive, names)) = line.split_at_checked(8)
-            && directive.eq_ignore_ascii_case(b"#Fields:")
+            && let Some(names) = self.query.kind.names_in(line)
             && self.use_names(Some(names)).is_ok()
         {
             self.write_facts();

@@ -62,9 +62,16 @@ pub(crate) struct Findings {
     in_archive: bool,
     sequence: bool,
     binary: Option<&'static str>,
+    /// The first codec at any depth.
+    first_codec: Option<Arc<dyn Codec>>,
 }
 
 impl Findings {
+    pub(crate) fn into_wrapping(self) -> crate::Wrapping {
+        let Self { first_codec: codec, in_archive: is_archive, nested: is_nested, .. } = self;
+        crate::Wrapping { codec, is_archive, is_nested, is_binary: self.binary.is_some() }
+    }
+
     pub(crate) fn note(&mut self, content: &Content<'_>, head: &[u8], whole: bool, depth: u32) {
         let name = match content {
             Content::Text if looks_like_text(head, whole) => return,
@@ -76,7 +83,10 @@ impl Findings {
                 });
                 return;
             }
-            Content::Compressed(codec) => codec.name(),
+            Content::Compressed(codec) => {
+                self.first_codec.get_or_insert_with(|| Arc::clone(codec));
+                codec.name()
+            }
             Content::Sequence => "sequencefile",
             Content::Tar => "tar",
             Content::Foreign { name, .. } => name,

@@ -14,6 +14,7 @@ pub struct Input {
     pub(crate) options: Options,
     pub(crate) files: Vec<FileStatus>,
     busy: Vec<Uri>,
+    swapping: Vec<Uri>,
     /// The options' format and filters, with no fields.
     pub(crate) selection: Selection,
     /// Set once every file has been checked for damage.
@@ -37,7 +38,7 @@ impl Input {
             &paths,
             &ListOptions { codec_suffixes, threads: workers.threads() },
         )?;
-        (input.files, input.busy) = (listing.files, listing.busy);
+        (input.files, input.busy, input.swapping) = (listing.files, listing.busy, listing.swapping);
         input.files.retain(|file| {
             input
                 .selection
@@ -58,6 +59,7 @@ impl Input {
             options,
             files,
             busy: Vec::new(),
+            swapping: Vec::new(),
             selection,
             verdicts: OnceLock::new(),
             cut_streams: Mutex::default(),
@@ -72,6 +74,11 @@ impl Input {
     /// What was left out because its name says that a writer is busy with it.
     pub fn busy(&self) -> &[Uri] {
         &self.busy
+    }
+
+    /// The directories that had an unfinished [swap](hadio_fs::swap).
+    pub fn swapping(&self) -> &[Uri] {
+        &self.swapping
     }
 
     /// The options that it was made with.

@@ -48,6 +48,11 @@ struct SavedPiece {
 impl SavedPlan {
     /// The `splits` of `input`.
     pub fn new(input: &Input, splits: &[Split]) -> Self {
+        Self::of_files(&input.files, splits)
+    }
+
+    /// The `splits` of these files.
+    pub fn of_files(files: &[FileStatus], splits: &[Split]) -> Self {
         let file = |file: &FileStatus| SavedFile {
             path: file.path.clone().into(),
             length: file.len,
@@ -60,7 +65,7 @@ impl SavedPlan {
         let split = |split: &Split| SavedSplit { pieces: split.pieces.iter().map(piece).collect() };
         Self {
             version: VERSION,
-            files: input.files.iter().map(file).collect(),
+            files: files.iter().map(file).collect(),
             splits: splits.iter().map(split).collect(),
         }
     }

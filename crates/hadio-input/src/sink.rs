@@ -182,6 +182,11 @@ impl<'a> Batch<'a> {
         }
     }
 
+    /// Whether the file's byte order mark, which is in no record, stood before these.
+    pub fn follows_bom(&self) -> bool {
+        matches!(self.0, Items::Text { follows_bom: true, .. })
+    }
+
     /// The serialised keys and values of a SequenceFile.
     pub fn pairs(&self) -> Option<&'a hadio_seqfile::Batch> {
         match self.0 {

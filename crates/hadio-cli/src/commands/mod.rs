@@ -3,6 +3,7 @@
 mod cat;
 mod check;
 mod codecs;
+mod compact;
 mod conf;
 mod count;
 mod plan;
@@ -31,6 +32,7 @@ enum Command {
     Cat(cat::Flags),
     Plan(plan::Flags),
     Check(check::Flags),
+    Compact(compact::Flags),
     Conf(conf::Flags),
     Codecs(codecs::Flags),
 }
@@ -42,6 +44,7 @@ impl Cli {
             Command::Cat(flags) => flags.run()?,
             Command::Plan(flags) => flags.run()?,
             Command::Check(flags) => return flags.run(),
+            Command::Compact(flags) => return flags.run(),
             Command::Conf(flags) => flags.run()?,
             Command::Codecs(flags) => flags.run()?,
         }

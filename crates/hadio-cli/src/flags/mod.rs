@@ -5,7 +5,7 @@ mod reading;
 mod select;
 mod settings;
 
-pub(crate) use output::OutputFlags;
+pub(crate) use output::{OutputFlags, set_codec};
 pub(crate) use reading::{Reading, Reporting};
 pub(crate) use select::Select;
 pub(crate) use settings::{Settings, known_keys, set_by_flag};

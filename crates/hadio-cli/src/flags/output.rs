@@ -24,12 +24,7 @@ impl OutputFlags {
     }
 
     pub(crate) fn apply(&self, conf: &mut Configuration) -> Result<()> {
-        if let Some(name) = &self.codec {
-            if !name.eq_ignore_ascii_case("none") {
-                Registry::from_conf(conf)?.require(name).map_err(usage)?;
-            }
-            hadio_output::set_output_codec(conf, name, &Origin::Flag("--codec"));
-        }
+        set_codec(conf, self.codec.as_deref())?;
         set_by_flag(
             conf,
             &hadio_output::keys::OUTPUT_FORMAT,
@@ -38,4 +33,14 @@ impl OutputFlags {
         );
         Ok(())
     }
+}
+
+/// Gives `--codec` its effect.
+pub(crate) fn set_codec(conf: &mut Configuration, name: Option<&str>) -> Result<()> {
+    let Some(name) = name else { return Ok(()) };
+    if !name.eq_ignore_ascii_case("none") {
+        Registry::from_conf(conf)?.require(name).map_err(usage)?;
+    }
+    hadio_output::set_output_codec(conf, name, &Origin::Flag("--codec"));
+    Ok(())
 }

@@ -1,0 +1,62 @@
+//! Reading files one by one, each as far as its sink likes.
+
+use std::sync::Arc;
+
+use hadio_codec::Codec;
+
+use crate::check::Findings;
+use crate::scan::Scanner;
+use crate::{Error, Input, Sink};
+
+/// What a file's records are wrapped in, by content.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Wrapping {
+    /// The outermost codec, which in an archive may be a member's.
+    pub codec: Option<Arc<dyn Codec>>,
+    /// Whether there is an archive among the layers.
+    pub is_archive: bool,
+    /// Whether there is more than Hadoop unwraps: an archive, or anything but text inside a codec.
+    pub is_nested: bool,
+    /// Whether what is left inside doesn't look like text.
+    pub is_binary: bool,
+}
+
+/// What [`Input::read_each`] saw of one file.
+pub struct Look<S: Sink> {
+    /// The layers that were opened.
+    pub wrapping: Wrapping,
+    /// The file's own sink.
+    pub sink: S,
+    /// What ended the reading early: the sink, or a failure.
+    pub stopped: Option<S::Error>,
+}
+
+impl Input {
+    /// Reads each of the files with these indices into a sink of its own, on all cores, and gives
+    /// the results in the same order. A sink that has seen enough returns an error, which stops no
+    /// other file. Nothing is skipped or salvaged.
+    ///
+    /// # Panics
+    ///
+    /// If an index is not that of a file.
+    pub fn read_each<S: Sink + Send>(
+        &self,
+        files: &[usize],
+        sink: impl Fn() -> S + Sync,
+    ) -> Result<Vec<Look<S>>, Error> {
+        let workers = &self.options.workers;
+        let state = || Ok((Scanner::new(self), Vec::new()));
+        let seen = workers.run(files.len(), state, |(scanner, looks), task| {
+            let mut sink = sink();
+            scanner.findings = Some(Findings::default());
+            let stopped = scanner.whole(files[task], &[], &mut sink).err();
+            let wrapping = scanner.findings.take().unwrap_or_default().into_wrapping();
+            looks.push((task, Look { wrapping, sink, stopped }));
+            workers.check()
+        })?;
+        let mut looks: Vec<_> = seen.into_iter().flat_map(|(_, looks)| looks).collect();
+        looks.sort_unstable_by_key(|&(task, _)| task);
+        Ok(looks.into_iter().map(|(_, look)| look).collect())
+    }
+}

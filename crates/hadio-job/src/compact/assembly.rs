@@ -1,0 +1,250 @@
+//! Joining one unit's chunks, in order, into outputs of even size.
+
+use std::io::{self, Write};
+
+use hadio_codec::Joiner;
+use hadio_fs::{Name, Uri};
+
+use super::chunk::{BOM, Chunk, Digest, NO_FIELDS, Notes};
+use super::cutter::OPEN_END;
+use super::form::{Coding, Encoders};
+use super::plan::{Unit, outputs_for};
+use super::{Merge, OutputFile};
+use crate::{Configuration, Error};
+
+/// Where outputs are written.
+pub(super) trait Destination: Sync {
+    type File: Write + Send;
+    type Finished: Send;
+
+    /// Starts the output with this index, of the unit with that one.
+    fn create(&self, unit: usize, output: usize) -> Result<Self::File, Error>;
+
+    /// Makes it durable.
+    fn finish(&self, file: Self::File) -> Result<Self::Finished, Error>;
+}
+
+/// What became of a unit.
+pub(super) struct Assembled<F> {
+    pub(super) outputs: Vec<Written<F>>,
+    records: u64,
+    pub(super) warnings: Vec<String>,
+}
+
+pub(super) struct Written<F> {
+    pub(super) file: F,
+    pub(super) report: OutputFile,
+    /// Of all that a reader will find in it, headers too.
+    pub(super) digest: Digest,
+}
+
+impl<F> Assembled<F> {
+    pub(super) fn merge(&self, unit: &Unit) -> Merge {
+        let outputs = self.outputs.iter().map(|output| output.report.clone());
+        unit.merge(outputs.collect(), Some(self.records))
+    }
+}
+
+pub(super) struct Assembly<'a, D: Destination> {
+    destination: &'a D,
+    conf: &'a Configuration,
+    index: usize,
+    unit: &'a Unit,
+    coding: &'a Coding,
+    /// The unit's weight, and how much of it has been written.
+    total: u64,
+    progress: u64,
+    open: Option<Open<D::File>>,
+    done: Assembled<D::Finished>,
+}
+
+struct Open<W> {
+    file: Metered<W>,
+    joiner: Box<dyn Joiner>,
+    /// The unit's progress when it was opened.
+    start: u64,
+    digest: Digest,
+    records: u64,
+    ends_with_cr: bool,
+    open_end: Option<Name>,
+    fields: Vec<u8>,
+}
+
+struct Metered<W> {
+    file: W,
+    len: u64,
+}
+
+impl<W: Write> Write for Metered<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes).inspect(|&count| self.len += count as u64)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
+}
+
+impl<'a, D: Destination> Assembly<'a, D> {
+    pub(super) fn new(
+        destination: &'a D,
+        conf: &'a Configuration,
+        (index, unit): (usize, &'a Unit),
+        coding: &'a Coding,
+        total: u64,
+    ) -> Self {
+        let done = Assembled { outputs: Vec::new(), records: 0, warnings: Vec::new() };
+        Self { destination, conf, index, unit, coding, total, progress: 0, open: None, done }
+    }
+
+    /// `terminator` ends any line that has to be added.
+    pub(super) fn add(
+        &mut self,
+        chunk: &mut Chunk,
+        terminator: &[u8],
+        encoders: &mut Encoders,
+    ) -> Result<(), Error> {
+        if chunk.notes.digest.records > 0 {
+            if let Some(path) = self.open.as_ref().and_then(|open| open.open_end.as_ref()) {
+                self.done.warnings.push(format!("{path}: {OPEN_END}; an output ends there"));
+                self.close()?;
+            } else if self.is_full(chunk) {
+                self.close()?;
+            }
+            let mut open = self.open_for(&chunk.notes, encoders)?;
+            let written = open.append(chunk, terminator, self.coding, encoders);
+            written.map_err(|error| self.failure(error))?;
+            self.open = Some(open);
+            self.done.records += chunk.notes.digest.records;
+        }
+        self.progress = chunk.notes.progress;
+        Ok(())
+    }
+
+    /// A unit without records still gets an output.
+    pub(super) fn finish(
+        mut self,
+        encoders: &mut Encoders,
+    ) -> Result<Assembled<D::Finished>, Error> {
+        self.open = Some(self.open_for(&Notes::default(), encoders)?);
+        self.close()?;
+        Ok(self.done)
+    }
+
+    /// Whether the open output should end before `next`. What remains of the unit is estimated from
+    /// this output so far, and shared evenly. Only a unit's last output can be below half the
+    /// target, so that a second run finds nothing to merge.
+    fn is_full(&self, next: &Chunk) -> bool {
+        let Some(open) = &self.open else { return false };
+        let (size, target) = (open.file.len, self.unit.target_size);
+        let is_encoded = !matches!(self.coding, Coding::Stream(_));
+        let next = if is_encoded { next.piece.stored.len() as u64 } else { 0 };
+        let ratio = size as f64 / self.progress.saturating_sub(open.start).max(1) as f64;
+        let rest = ((self.total.saturating_sub(self.progress) as f64 * ratio) as u64).max(next);
+        let all = size.saturating_add(rest);
+        let has_its_share = size + next / 2 > all / outputs_for(all, target);
+        size >= target.div_ceil(2)
+            && (has_its_share && rest >= target / 2
+                || size + next > target.saturating_add(target / 4 * 3))
+    }
+
+    fn open_for(&mut self, first: &Notes, encoders: &mut Encoders) -> Result<Open<D::File>, Error> {
+        if let Some(open) = self.open.take() {
+            return Ok(open);
+        }
+        let number = self.done.outputs.len();
+        let mut file = Metered { file: self.destination.create(self.index, number)?, len: 0 };
+        let joiner =
+            self.coding.begin(self.conf, &mut file).map_err(|error| self.failure(error))?;
+        let mut open = Open {
+            file,
+            joiner,
+            start: self.progress,
+            digest: Digest::default(),
+            records: 0,
+            ends_with_cr: false,
+            open_end: None,
+            fields: NO_FIELDS.into(),
+        };
+        let head = &self.unit.head;
+        let has_bom = if head.lines.is_empty() {
+            // A reader drops one mark, so a record that starts with its own needs another.
+            first.starts_with_bom || first.follows_bom && number == 0
+        } else {
+            head.has_bom
+        };
+        let mut text = if has_bom { BOM.to_vec() } else { Vec::new() };
+        for line in &head.lines {
+            text.extend(line.content.0.iter().chain(&line.terminator.0));
+            open.digest.add(b"", &line.content.0);
+        }
+        open.insert(text, self.coding, encoders).map_err(|error| self.failure(error))?;
+        open.ends_with_cr = head.ends_with_cr;
+        Ok(open)
+    }
+
+    fn close(&mut self) -> Result<(), Error> {
+        let Some(Open { mut file, mut joiner, digest, records, .. }) = self.open.take() else {
+            return Ok(());
+        };
+        joiner.finish(&mut file).map_err(|error| self.failure(error))?;
+        let path = self.unit.path(self.done.outputs.len());
+        let report = OutputFile { path, bytes: file.len, records: Some(records) };
+        self.done.outputs.push(Written {
+            file: self.destination.finish(file.file)?,
+            report,
+            digest,
+        });
+        Ok(())
+    }
+
+    fn failure(&self, error: io::Error) -> Error {
+        failure(self.unit, self.done.outputs.len(), error)
+    }
+}
+
+pub(super) fn failure(unit: &Unit, output: usize, error: io::Error) -> Error {
+    hadio_fs::Error::io(&Uri::from(unit.path(output)), error).into()
+}
+
+impl<W: Write> Open<W> {
+    fn append(
+        &mut self,
+        chunk: &mut Chunk,
+        terminator: &[u8],
+        coding: &Coding,
+        encoders: &mut Encoders,
+    ) -> io::Result<()> {
+        let notes = &mut chunk.notes;
+        if let Some(fields) = notes.needs_fields.take().filter(|fields| *fields != self.fields) {
+            self.insert([&fields, terminator].concat(), coding, encoders)?;
+            self.digest.add(b"", &fields);
+            self.fields = fields;
+        } else if self.ends_with_cr && notes.starts_with_lf {
+            self.insert(b"\n".into(), coding, encoders)?;
+        }
+        self.joiner.append(&chunk.piece, &mut self.file)?;
+        self.digest.append(notes.digest);
+        self.records += notes.digest.records;
+        (self.ends_with_cr, self.open_end) = (notes.ends_with_cr, notes.open_end.take());
+        if let Some(fields) = notes.leaves_fields.take() {
+            self.fields = fields;
+        }
+        Ok(())
+    }
+
+    /// Writes text that is in no chunk.
+    fn insert(
+        &mut self,
+        text: Vec<u8>,
+        coding: &Coding,
+        encoders: &mut Encoders,
+    ) -> io::Result<()> {
+        if text.is_empty() {
+            return Ok(());
+        }
+        let mut chunk = Chunk { text, ..Chunk::default() };
+        coding.encode(&mut chunk, encoders)?;
+        self.joiner.append(&chunk.piece, &mut self.file)
+    }
+}

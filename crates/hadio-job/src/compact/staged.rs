@@ -1,0 +1,149 @@
+//! Compacting into a new directory.
+
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsStr;
+
+use hadio_fs::{Name, Uri};
+use hadio_input::{OnError, Setback};
+use hadio_output::{Part, PartFile, PendingOutput, Staging};
+use serde::{Deserialize, Serialize};
+
+use super::assembly::Destination;
+use super::grouping::common_root;
+use super::names::Namer;
+use super::plan::Placing;
+use super::{Compact, Left, Merge, Plan, Reason, Summary, Unit};
+use crate::Error;
+
+/// What one run of a [`Unit`] wrote.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Staged {
+    /// Its outputs, in the staging folder.
+    pub parts: Vec<Part>,
+    /// Its files, bytes and records.
+    pub merge: Merge,
+    /// What was skipped or salvaged.
+    pub warnings: Vec<String>,
+}
+
+struct Stage<'a> {
+    staging: &'a Staging,
+    units: &'a [Unit],
+}
+
+impl Destination for Stage<'_> {
+    type File = PartFile;
+    type Finished = Part;
+
+    fn create(&self, unit: usize, output: usize) -> Result<PartFile, Error> {
+        let unit = &self.units[unit];
+        let mut file = self.staging.create(unit.path(output))?;
+        if let Some(newest) = unit.files.iter().map(|file| file.modified).max() {
+            file.set_modified(newest);
+        }
+        Ok(file)
+    }
+
+    fn finish(&self, file: PartFile) -> Result<Part, Error> {
+        Ok(file.finish()?)
+    }
+}
+
+impl Compact {
+    /// Lists `paths`, looks at the start of each file, and decides on groups, codecs and names.
+    pub fn plan(&self, paths: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Plan, Error> {
+        let listed = self.list(&Vec::from_iter(paths))?;
+        let root = common_root(listed.files());
+        let busy = listed.busy().iter().map(|path| Left::new(path, Reason::BeingWritten));
+        let mut left = busy.collect();
+        let mut members = self.survey(self.takeable(listed.files().into(), &mut left)?)?;
+        for member in &mut members {
+            match member.failure.take() {
+                Some(Error::Input(hadio_input::Error::Fault(_)))
+                    if self.options.on_error != OnError::Fail => {}
+                Some(error) => return Err(error),
+                None => {}
+            }
+        }
+        let (mut units, mut namers) = (Vec::new(), HashMap::<Name, Namer>::new());
+        for group in self.groups(members) {
+            let first = &group[0].file;
+            let path = root.as_ref().and_then(|root| first.path.below(root));
+            let path = path.unwrap_or(first.relative_path());
+            let prefix = Name::from(path.strip_suffix(first.path.name()).unwrap_or_default());
+            let namer = namers.entry(prefix.clone()).or_default();
+            units.extend(self.units(&group, Placing { prefix, namer, in_runs: true })?);
+        }
+        Ok(Plan { units, left })
+    }
+
+    /// Runs all of `plan`, and commits its outputs as the new directory `dir`.
+    pub fn write(&self, plan: &Plan, dir: &Uri) -> Result<Summary, Error> {
+        let output = PendingOutput::begin(&self.options.stores, dir)?;
+        let staged = self.stage(&plan.units, output.staging())?;
+        self.options.workers.check()?;
+        plan.commit(output, staged)
+    }
+
+    /// Writes one unit's outputs to `staging`, under names of this attempt's own.
+    ///
+    /// The configuration and options must be those that the plan was made with. The public fields
+    /// of `self` play no part.
+    pub fn run_unit(&self, unit: &Unit, staging: &Staging) -> Result<Staged, Error> {
+        Ok(self.stage(std::slice::from_ref(unit), staging)?.swap_remove(0))
+    }
+
+    fn stage(&self, units: &[Unit], staging: &Staging) -> Result<Vec<Staged>, Error> {
+        let input = self.input(units.iter().flat_map(|unit| unit.files.clone()))?;
+        let stage = Stage { staging, units };
+        let assembled = input.attempt(|| self.assemble(&input, units, &stage, false))?;
+        let setbacks = input.setbacks();
+        let mut staged = Vec::new();
+        for (unit, mut done) in units.iter().zip(assembled) {
+            let own = setbacks_of(unit, &setbacks);
+            // Files that were left out whole get no empty output.
+            done.outputs.retain(|output| own.is_empty() || output.report.records != Some(0));
+            let merge = done.merge(unit);
+            let parts = done.outputs.into_iter().map(|output| output.file).collect();
+            staged.push(Staged { parts, merge, warnings: [own, done.warnings].concat() });
+        }
+        Ok(staged)
+    }
+}
+
+fn setbacks_of(unit: &Unit, setbacks: &[Setback]) -> Vec<String> {
+    let paths: HashSet<_> = unit.files.iter().map(|file| file.path.as_bytes()).collect();
+    let is_own = |setback: &&Setback| {
+        // A member's path is its archive's, `!/` and its own.
+        let path = &setback.fault.path.0;
+        let mut ends = (0..path.len()).filter(|&end| path[end..].starts_with(b"!/"));
+        paths.contains(&path[..]) || ends.any(|end| paths.contains(&path[..end]))
+    };
+    let describe = |Setback { fault, records_kept }: &Setback| {
+        format!("{fault}; records kept: {records_kept}")
+    };
+    setbacks.iter().filter(is_own).map(describe).collect()
+}
+
+impl Plan {
+    /// Publishes the outputs, given one result for each unit, in the units' order.
+    pub fn commit(&self, output: PendingOutput, staged: Vec<Staged>) -> Result<Summary, Error> {
+        let is_of = |(unit, staged): (&Unit, &Staged)| {
+            let sources = staged.merge.sources.iter().map(Name::as_ref);
+            unit.files.iter().map(|file| file.path.as_bytes()).eq(sources)
+        };
+        if staged.len() != self.units.len() || !self.units.iter().zip(&staged).all(is_of) {
+            return Err(Error::Invalid("the results are not those of the plan's units".into()));
+        }
+        let (mut summary, mut parts) = (Summary::default(), Vec::new());
+        summary.left.clone_from(&self.left);
+        for staged in staged {
+            parts.extend(staged.parts);
+            summary.merges.push(staged.merge);
+            summary.warnings.extend(staged.warnings);
+        }
+        output.commit(&parts)?;
+        Ok(summary)
+    }
+}
