@@ -21,6 +21,8 @@ struct Decoded<'a> {
     stored: &'a mut dyn BufRead,
     place: Place<'a>,
     failed: bool,
+    /// A failure other than a cut. A reader that looked ahead may never pass it on.
+    damage: Option<Fault>,
 }
 
 impl Read for Decoded<'_> {
@@ -28,7 +30,16 @@ impl Read for Decoded<'_> {
         let read = match self.decoder.read(self.stored, out) {
             Ok(0) if self.place.cut_short && !out.is_empty() => Err(self.place.salvage_end()),
             Err(error) if error.kind() == io::ErrorKind::Interrupted => return Err(error),
-            read => read.map_err(|error| self.place.blame(error).into()),
+            Err(error) => {
+                let error = self.place.blame(error);
+                if let Error::Fault(fault) = &error
+                    && !fault.is_cut
+                {
+                    self.damage = Some(Fault::clone(fault));
+                }
+                Err(error.into())
+            }
+            read => read,
         };
         self.failed |= read.is_err();
         read
@@ -121,7 +132,7 @@ impl Scanner<'_> {
         place: Place<'_>,
         sink: &mut dyn Sink<Error = E>,
     ) -> Scan<E> {
-        let mut decoded = Decoded { decoder, stored, place, failed: false };
+        let mut decoded = Decoded { decoder, stored, place, failed: false, damage: None };
         let scanned = self.layer(
             &mut decoded,
             Place { depth: place.depth + 1, cut_short: false, ..place },
@@ -133,10 +144,13 @@ impl Scanner<'_> {
             && let Err(error) = io::copy(&mut decoded, &mut io::sink())
         {
             match place.blame(error) {
-                Error::Fault(fault) if fault.is_cut => {}
+                Error::Fault(_) => {}
                 error => return Err(error.into()),
             }
         }
-        scanned
+        match (scanned, decoded.damage) {
+            (Err(Stop::Input(Error::Fault(_))), Some(damage)) => Err(damage.into()),
+            (scanned, _) => scanned,
+        }
     }
 }
