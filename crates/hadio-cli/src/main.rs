@@ -4,6 +4,7 @@ mod commands;
 mod failure;
 mod flags;
 mod progress;
+mod spark;
 mod terminal;
 
 use std::process::ExitCode;

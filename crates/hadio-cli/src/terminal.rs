@@ -64,9 +64,11 @@ fn plain(message: impl Display) -> String {
 }
 
 pub(crate) fn warn_of_setbacks(setbacks: &[Setback]) {
-    for Setback { fault, records_kept } in setbacks {
-        warn(format_args!("{fault}; {} kept", counted(*records_kept, "record")));
-    }
+    setbacks.iter().map(setback).for_each(warn);
+}
+
+pub(crate) fn setback(Setback { fault, records_kept }: &Setback) -> String {
+    format!("{fault}; {} kept", counted(*records_kept, "record"))
 }
 
 pub(crate) fn width() -> usize {

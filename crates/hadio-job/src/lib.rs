@@ -39,7 +39,7 @@ mod value;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use count::{Count, Counted, Group, Sort};
+pub use count::{Count, CountTasks, Counted, Group, MapOutput, ReduceOutput, Share, Sort};
 pub use counters::Counters;
 pub use error::{Error, Outcome};
 pub use hadio_codec as codec;

@@ -13,6 +13,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
+pub(crate) use self::count::Grouping;
+
 /// Count, read, check and compact Hadoop's compressed files, without a JVM.
 #[derive(Debug, Parser)]
 #[command(
@@ -35,6 +37,7 @@ enum Command {
     Compact(compact::Flags),
     Conf(conf::Flags),
     Codecs(codecs::Flags),
+    Task(crate::spark::task::Flags),
 }
 
 impl Cli {
@@ -47,6 +50,7 @@ impl Cli {
             Command::Compact(flags) => return flags.run(),
             Command::Conf(flags) => flags.run()?,
             Command::Codecs(flags) => flags.run()?,
+            Command::Task(flags) => flags.run()?,
         }
         Ok(ExitCode::SUCCESS)
     }

@@ -1,13 +1,15 @@
 //! The reduce side of a count: combined groups in, ordered lines out.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::Arc;
 
 use hadio_fields::unescape_flag;
 use hadio_input::Workers;
 use hadio_output::{OutputOptions, Part, PartWriter, Staging, partition};
 
-use super::map::{Partial, update};
+use super::map::Partial;
+use super::shared_file::SharedWriter;
 use super::totals::Totals;
 use super::{Count, group_key};
 use crate::shuffle::pairs::{put_number, take_number};
@@ -132,11 +134,6 @@ impl Counted {
         if !count.distinct.is_empty() {
             partial.count_values()?;
         }
-        if count.by.is_empty() {
-            let mut groups = partial.groups.collector();
-            update(&mut groups, b"", |_| {})?;
-            groups.finish()?;
-        }
         let sorter = Sorter::new(spill, resources.sort_memory(), &workers, count.top);
         let ranker =
             || Ranker { writer: sorter.writer(), key: Vec::new(), value: Vec::new(), groups: 0 };
@@ -146,22 +143,25 @@ impl Counted {
         let groups = rankers.iter().map(|ranker| ranker.groups).sum();
         sorter.finish(rankers.into_iter().map(|ranker| ranker.writer).collect())?;
 
-        let top = count.top.unwrap_or(usize::MAX);
         report.counters.add(counters::REDUCE_INPUT_GROUPS, groups);
-        report.counters.add(counters::REDUCE_OUTPUT_RECORDS, groups.min(top as u64));
-        Ok(Self {
-            sorter,
-            spill: spill.clone(),
-            workers,
-            has_key: !count.by.is_empty(),
-            top,
-            report,
-        })
+        Ok(Self::new(count, sorter, spill, workers, report))
+    }
+
+    /// The ranked groups in `sorter`, which `report` has counted.
+    pub(super) fn new(
+        count: &Count,
+        sorter: Sorter,
+        spill: &Arc<Spill>,
+        workers: Workers,
+        report: Report,
+    ) -> Self {
+        let (has_key, top) = (!count.by.is_empty(), count.top.unwrap_or(usize::MAX));
+        Self { sorter, spill: spill.clone(), workers, has_key, top, report }
     }
 
     /// How many groups [`Counted::for_each`] gives.
     pub fn groups(&self) -> u64 {
-        self.report.counters.get(counters::REDUCE_OUTPUT_RECORDS)
+        self.report.counters.get(counters::REDUCE_INPUT_GROUPS).min(self.top as u64)
     }
 
     /// The [`Report::warnings`], which are known before any group is read.
@@ -211,8 +211,10 @@ impl Counted {
         self,
         staging: &Staging,
         options: &OutputOptions,
+        numbers: Range<usize>,
     ) -> Result<(Vec<Part>, Report), Error> {
-        let write = |parts: &mut Vec<Part>, index| {
+        let write = |parts: &mut Vec<Part>, task| {
+            let index = numbers.start + task;
             let mut writer = PartWriter::create(staging, options, index)?;
             self.each_in(index, |Group { key, numbers }| match key {
                 Some(key) => writer.write(key, numbers).map_err(Error::from),
@@ -221,11 +223,21 @@ impl Counted {
             parts.push(writer.finish()?);
             Ok::<_, Error>(())
         };
-        let parts = self.workers.run(options.reduces, || Ok(Vec::new()), write)?.concat();
+        let parts = self.workers.run(numbers.len(), || Ok(Vec::new()), write)?.concat();
         Ok((parts, self.into_report()))
     }
 
+    /// Writes the groups with their ranks, to be merged with those of other reduce tasks. They are
+    /// not output records yet.
+    pub(super) fn write_run(mut self, file: &mut SharedWriter) -> Result<Report, Error> {
+        file.append(self.sorter.merge(0)?, self.top)?;
+        self.spill.report(&mut self.report.counters);
+        Ok(self.report)
+    }
+
     fn into_report(mut self) -> Report {
+        let groups = self.groups();
+        self.report.counters.add(counters::REDUCE_OUTPUT_RECORDS, groups);
         self.spill.report(&mut self.report.counters);
         self.report
     }

@@ -76,6 +76,15 @@ impl Partial {
         Ok(summary)
     }
 
+    /// Without `by` fields there is one group, even of no records.
+    pub(super) fn ensure_total(&self, count: &Count) -> Result<(), Error> {
+        let mut groups = self.groups.collector();
+        if count.by.is_empty() {
+            update(&mut groups, b"", |_| {})?;
+        }
+        groups.finish()
+    }
+
     /// Turns the distinct values into counts in their groups, once all are in.
     pub(super) fn count_values(&self) -> Result<(), Error> {
         let count = |groups: &mut Collector<'_, '_, Totals>, mut key: &[u8], ()| {
@@ -91,7 +100,7 @@ impl Partial {
 }
 
 #[inline]
-pub(super) fn update(
+fn update(
     groups: &mut Collector<'_, '_, Totals>,
     key: &[u8],
     change: impl FnOnce(&mut Totals),

@@ -3,7 +3,10 @@
 mod group_key;
 mod groups;
 mod map;
+mod messages;
 mod order;
+mod shared_file;
+mod tasks;
 mod totals;
 
 use std::sync::Arc;
@@ -15,7 +18,9 @@ use hadio_output::{OutputOptions, PendingOutput};
 
 pub use self::groups::{Counted, Group};
 use self::map::Partial;
+pub use self::messages::{MapOutput, ReduceOutput, Share};
 pub use self::order::Sort;
+pub use self::tasks::CountTasks;
 use crate::shuffle::Spill;
 use crate::{Error, Report, Resources};
 
@@ -86,7 +91,7 @@ impl Count {
                 options.reduces,
             )?
         };
-        let (parts, report) = counted.write_parts(output.staging(), options)?;
+        let (parts, report) = counted.write_parts(output.staging(), options, 0..options.reduces)?;
         report.commit(output, &parts, workers)
     }
 
@@ -100,6 +105,7 @@ impl Count {
             let spill = Spill::new(resources);
             let partial = Partial::new(self, &spill, resources, &input.options().workers);
             let summary = partial.map(self, input, &input.plan()?)?;
+            partial.ensure_total(self)?;
             Ok((partial, summary.review(self, input)?, spill))
         })
     }

@@ -16,10 +16,14 @@ use crate::Error;
 /// Pairs are fetched from a run in batches of this size, so that their cache misses overlap.
 const BATCH_SIZE: usize = 16 << 10;
 
+/// Fills an empty buffer with the next serialised pairs, or returns false at the end.
+pub(crate) type Frames = Box<dyn FnMut(&mut Vec<u8>) -> Result<bool, Error> + Send>;
+
 /// Sorted pairs of one partition.
 pub(super) enum Segment {
     Memory(Arc<Run>, Range<usize>),
     Spilled(std::vec::IntoIter<Extent>),
+    Elsewhere(Frames),
 }
 
 struct Cursor {
@@ -58,6 +62,11 @@ impl Cursor {
                     Some(extent) => spill.read(&extent, &mut self.frame)?,
                     None => return Ok(false),
                 },
+                Segment::Elsewhere(read) => {
+                    if !read(&mut self.frame)? {
+                        return Ok(false);
+                    }
+                }
             }
         }
         let (key, value) =

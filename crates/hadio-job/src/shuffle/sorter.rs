@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use hadio_input::Workers;
 
-use super::merge::{Merge, Segment};
+use super::merge::{Frames, Merge, Segment};
 use super::pairs::put_bytes;
 use super::run::Run;
 use super::spill::{Extent, Spill};
@@ -73,6 +73,11 @@ impl Sorter {
             segments.push(writer.finish()?);
         }
         Merge::new(&self.spill, &self.workers, segments)
+    }
+
+    /// Adds pairs that another sorter has put in order, to partition 0.
+    pub(crate) fn add_sorted(&self, frames: Frames) {
+        self.add(0, Segment::Elsewhere(frames));
     }
 
     fn add(&self, partition: u32, segment: Segment) {

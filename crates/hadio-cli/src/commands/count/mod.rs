@@ -13,6 +13,7 @@ use hadio_output::OutputOptions;
 
 use crate::failure::usage;
 use crate::flags::{self, OutputFlags, Reading, Reporting, set_by_flag};
+use crate::spark::{CountOnSpark, SparkFlags};
 use crate::{progress, terminal};
 
 const EXAMPLES: &str = "A FIELD is a column number from 1, a name, 0 for the whole record, or @path, @name, @dir or @mtime.
@@ -28,25 +29,8 @@ Examples:
 #[derive(Debug, Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Flags {
-    /// Group by this field
-    #[arg(long, value_name = "FIELD")]
-    by: Vec<Field>,
-
-    /// Add up this field, exactly
-    #[arg(long, value_name = "FIELD")]
-    sum: Vec<Field>,
-
-    /// Count the different values of this field, exactly
-    #[arg(long, value_name = "FIELD")]
-    distinct: Vec<Field>,
-
-    /// The order of the groups: by key, or the largest count, first sum or first distinct count first
-    #[arg(long, value_name = "BY", value_enum, default_value_t = Order::Count, ignore_case = true)]
-    sort: Order,
-
-    /// Keep only the first N groups
-    #[arg(long, value_name = "N")]
-    top: Option<usize>,
+    #[command(flatten)]
+    grouping: Grouping,
 
     /// Print a JSON object for each group
     #[arg(long, conflicts_with = "output")]
@@ -72,6 +56,32 @@ pub(crate) struct Flags {
 
     #[command(flatten)]
     reading: Reading,
+
+    #[command(flatten)]
+    spark: SparkFlags,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Grouping {
+    /// Group by this field
+    #[arg(long, value_name = "FIELD")]
+    by: Vec<Field>,
+
+    /// Add up this field, exactly
+    #[arg(long, value_name = "FIELD")]
+    sum: Vec<Field>,
+
+    /// Count the different values of this field, exactly
+    #[arg(long, value_name = "FIELD")]
+    distinct: Vec<Field>,
+
+    /// The order of the groups: by key, or the largest count, first sum or first distinct count first
+    #[arg(long, value_name = "BY", value_enum, default_value_t = Order::Count, ignore_case = true)]
+    sort: Order,
+
+    /// Keep only the first N groups
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -80,6 +90,24 @@ enum Order {
     Key,
     Sum,
     Distinct,
+}
+
+impl Grouping {
+    pub(crate) fn count(&self) -> Count {
+        let sort = match self.sort {
+            Order::Count => Sort::Count,
+            Order::Key => Sort::Key,
+            Order::Sum => Sort::Sum,
+            Order::Distinct => Sort::Distinct,
+        };
+        Count {
+            by: self.by.clone(),
+            sums: self.sum.clone(),
+            distinct: self.distinct.clone(),
+            sort,
+            top: self.top,
+        }
+    }
 }
 
 impl Flags {
@@ -102,15 +130,23 @@ impl Flags {
         });
         let output = output.transpose()?;
 
-        let (count, input) = (self.count(), self.reading.list(options)?);
+        let (count, input) = (self.grouping.count(), self.reading.list(options)?);
         let (workers, quiet) = (&input.options().workers, self.reading.quiet);
+        if output.is_some() || self.spark.is_used() {
+            progress::stop_gently(workers)?;
+        }
+        let on_spark = || CountOnSpark::new(&self.spark, &conf, &count, &input, &resources);
+        let mut spark = self.spark.is_used().then(on_spark).transpose()?;
         let report = match output {
-            Some((dir, how)) => {
-                progress::stop_gently(workers)?;
-                progress::show(workers, quiet, || count.write(&input, &resources, &dir, &how))?
-            }
+            Some((dir, how)) => progress::show(workers, quiet, || match &mut spark {
+                Some(spark) => spark.write(&dir, &how),
+                None => Ok(count.write(&input, &resources, &dir, &how)?),
+            })?,
             None => {
-                let counted = progress::show(workers, quiet, || count.run(&input, &resources))?;
+                let counted = progress::show(workers, quiet, || match &mut spark {
+                    Some(spark) => spark.run(),
+                    None => Ok(count.run(&input, &resources)?),
+                })?;
                 let warnings = counted.warnings().to_vec();
                 // The reader may leave early, and must still learn what is missing from the result.
                 terminal::with_stdout(|out| self.print(&count, counted, out))
@@ -119,22 +155,6 @@ impl Flags {
         };
         self.reporting.report(&input, &report.warnings, &report.counters);
         Ok(())
-    }
-
-    fn count(&self) -> Count {
-        let sort = match self.sort {
-            Order::Count => Sort::Count,
-            Order::Key => Sort::Key,
-            Order::Sum => Sort::Sum,
-            Order::Distinct => Sort::Distinct,
-        };
-        Count {
-            by: self.by.clone(),
-            sums: self.sum.clone(),
-            distinct: self.distinct.clone(),
-            sort,
-            top: self.top,
-        }
     }
 
     fn print(&self, count: &Count, counted: Counted, out: &mut dyn Write) -> Result<Report> {

@@ -1,0 +1,145 @@
+//! The launcher's side of a count.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use hadio_conf::Configuration;
+use hadio_fs::Uri;
+use hadio_input::{Input, OnError, SavedPlan, Split};
+use hadio_job::{Count, CountTasks, Counted, MapOutput, ReduceOutput, Report, Resources, Share};
+use hadio_output::{OutputOptions, PendingOutput};
+
+use super::cluster::Cluster;
+use super::job::{Job, Task};
+use super::task::{CountFlags, Mapped};
+use super::{SparkFlags, damage, refuse_streams};
+use crate::failure::usage;
+
+/// The planner makes 16 splits for each worker. A task on Spark costs far more than one on a
+/// thread, so this many cores count as one worker.
+const CORES_PER_WORKER: usize = 4;
+/// The merge keeps a file open for each reduce task.
+const MOST_PARTITIONS: usize = 200;
+/// A reduce task's stored input. Up to this much in all is reduced here, sooner than a job starts.
+const REDUCE_BYTES: u64 = 4 << 20;
+
+/// A count that is ready to go to Spark.
+pub(crate) struct CountOnSpark<'a> {
+    flags: &'a SparkFlags,
+    conf: &'a Configuration,
+    count: &'a Count,
+    input: &'a Input,
+    resources: &'a Resources,
+    /// These two outlive the work, as groups are read from the folder while Spark shuts down.
+    cluster: Option<Cluster>,
+    scratch: Option<PendingOutput>,
+}
+
+impl<'a> CountOnSpark<'a> {
+    pub(crate) fn new(
+        flags: &'a SparkFlags,
+        conf: &'a Configuration,
+        count: &'a Count,
+        input: &'a Input,
+        resources: &'a Resources,
+    ) -> Result<Self> {
+        refuse_streams(input)?;
+        let scratch = flags.scratch(input)?;
+        Ok(Self { flags, conf, count, input, resources, cluster: None, scratch })
+    }
+
+    /// As [`Count::run`]. The groups can be read for as long as `self` lives.
+    pub(crate) fn run(&mut self) -> Result<Counted> {
+        let work = self.scratch.as_ref().map(|scratch| scratch.staging().clone()).ok_or_else(|| {
+            usage("without -o, --spark needs --spark-work-dir: a folder that all workers can reach")
+        })?;
+        let Self { count, input, resources, .. } = *self;
+        let tasks = CountTasks { count, input, resources, work: &work, output: None };
+        let (reduced, report) = self.map_and_reduce(&tasks)?;
+        Ok(tasks.merge(reduced, report)?)
+    }
+
+    /// As [`Count::write`].
+    pub(crate) fn write(&mut self, dir: &Uri, options: &OutputOptions) -> Result<Report> {
+        let Self { count, input, resources, .. } = *self;
+        let pending = PendingOutput::begin(&input.options().stores, dir)?;
+        let staging = pending.staging().clone();
+        let work = self.scratch.as_ref().unwrap_or(&pending).staging().clone();
+        let output = Some((&staging, options));
+        let tasks = CountTasks { count, input, resources, work: &work, output };
+        let (reduced, report) = self.map_and_reduce(&tasks)?;
+        Ok(tasks.commit(reduced, report, pending)?)
+    }
+
+    fn map_and_reduce(&mut self, tasks: &CountTasks<'_>) -> Result<(Vec<ReduceOutput>, Report)> {
+        // What is wrong with the count should not wait for Spark to start.
+        tasks.partitions(1)?;
+        let output = tasks.output.map(|(staging, _)| staging.folder());
+        let mut job = Job::new::<CountFlags>(self.conf, tasks.work.folder(), output)?;
+        let workers = &self.input.options().workers;
+        let cluster =
+            self.cluster.insert(Cluster::start(self.flags, self.resources.memory, workers)?);
+
+        let splits = self.input.plan_for(cluster.size.cores.div_ceil(CORES_PER_WORKER))?;
+        let partitions = tasks.partitions(splits.len().min(MOST_PARTITIONS))?;
+        let (maps, report) = map(cluster, &mut job, tasks, splits, partitions)?;
+
+        let bytes: u64 = maps.iter().map(MapOutput::bytes).sum();
+        if bytes <= REDUCE_BYTES {
+            cluster.release();
+            let reduced =
+                Share::divide(&maps, partitions, 1).into_iter().map(|all| tasks.reduce(&all));
+            return Ok((reduced.collect::<Result<_, _>>()?, report));
+        }
+        let shares = Share::divide(&maps, partitions, bytes.div_ceil(REDUCE_BYTES) as usize);
+        job.plan = None;
+        let reduced =
+            cluster.run(&job, &Vec::from_iter(shares.into_iter().map(Task::Reduce)), bytes);
+        cluster.release();
+        Ok((reduced?, report))
+    }
+}
+
+/// Runs the map tasks, and again if a file that they cut must be skipped or salvaged.
+fn map(
+    cluster: &mut Cluster,
+    job: &mut Job,
+    tasks: &CountTasks<'_>,
+    mut splits: Vec<Split>,
+    partitions: usize,
+) -> Result<(Vec<MapOutput>, Report)> {
+    let (input, threads) = (tasks.input, cluster.size.task_cores.max(1));
+    loop {
+        job.plan = Some(SavedPlan::new(input, &splits));
+        let task =
+            |first| Task::Map { splits: first..splits.len().min(first + threads), partitions };
+        let round: Vec<_> = (0..splits.len()).step_by(threads).map(task).collect();
+        let (mut maps, mut losses) = (Vec::new(), Vec::new());
+        for mapped in cluster.run::<Mapped>(job, &round, splits.iter().map(Split::bytes).sum())? {
+            maps.push(mapped.output);
+            losses.extend(mapped.losses);
+        }
+        if damage::rejoin(input, &mut splits, &losses.iter().map(|loss| loss.file).collect()) {
+            continue;
+        }
+        let error = match tasks.review(&mut maps) {
+            Ok(mut report) => {
+                losses.sort();
+                report.warnings.splice(..0, losses.into_iter().map(|loss| loss.warning));
+                return Ok((maps, report));
+            }
+            Err(error) => error,
+        };
+        let damaged = match &error {
+            hadio_job::Error::Input(hadio_input::Error::Fault(fault))
+                if input.options().on_error != OnError::Fail =>
+            {
+                damage::file_at(input, &splits, &fault.path)
+            }
+            _ => None,
+        };
+        if !damage::rejoin(input, &mut splits, &BTreeSet::from_iter(damaged)) {
+            return Err(error.into());
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! What `hadio task` reads.
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::ops::Range;
+use std::os::unix::ffi::OsStrExt;
+
+use anyhow::{Result, ensure};
+use clap::parser::ValueSource;
+use clap::{CommandFactory, Parser};
+use hadio_conf::Configuration;
+use hadio_fs::{Name, Uri};
+use hadio_input::SavedPlan;
+use hadio_job::Share;
+use serde::{Deserialize, Serialize};
+
+use crate::commands::Cli;
+use crate::failure::usage;
+use crate::flags::known_keys;
+
+const VERSION: u32 = 1;
+
+/// What all the tasks of a round have in common. It holds no secret.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Job {
+    version: u32,
+    /// The command's flags that say what to make of the records.
+    #[serde(default)]
+    arguments: Vec<Name>,
+    #[serde(default)]
+    settings: BTreeMap<String, String>,
+    /// The settings that a worker must find in its own `HADOOP_CONF_DIR`.
+    #[serde(default)]
+    withheld: Vec<String>,
+    /// The folder for partial results.
+    pub(super) work: Uri,
+    /// The folder for attempts at the output's files.
+    pub(super) output: Option<Uri>,
+    pub(super) plan: Option<SavedPlan>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub(super) enum Task {
+    Map { splits: Range<usize>, partitions: usize },
+    Reduce(Share),
+}
+
+impl Job {
+    /// The job of this process's command line, of which tasks are given the flags that `F` has.
+    pub(super) fn new<F: Parser>(
+        conf: &Configuration,
+        work: &Uri,
+        output: Option<&Uri>,
+    ) -> Result<Self> {
+        let export = conf.export(&known_keys())?;
+        Ok(Self {
+            version: VERSION,
+            arguments: typed_flags(&F::command()),
+            settings: export.settings.into_iter().collect(),
+            withheld: export.withheld,
+            work: work.clone(),
+            output: output.cloned(),
+            plan: None,
+        })
+    }
+
+    pub(super) fn check_version(&self) -> Result<()> {
+        let Self { version, .. } = self;
+        ensure!(
+            *version == VERSION,
+            "the job has version {version}, and this hadio reads {VERSION}"
+        );
+        Ok(())
+    }
+
+    pub(super) fn flags<F: Parser>(&self) -> Result<F> {
+        let arguments = self.arguments.iter().map(|argument| OsStr::from_bytes(&argument.0));
+        F::try_parse_from(arguments).map_err(|error| usage(format!("the job's arguments: {error}")))
+    }
+
+    /// A worker's own site files give only the secrets, so that all tasks work alike.
+    pub(super) fn configuration(&self) -> Result<Configuration> {
+        let mut conf = Configuration::new();
+        self.settings.iter().for_each(|(name, value)| conf.set(name, value));
+        if !self.withheld.is_empty() {
+            let own = Configuration::from_env()?;
+            for name in &self.withheld {
+                // One that can't be expanded here is missed only if something needs it.
+                if let Ok(Some(value)) = own.lookup(name) {
+                    conf.set(name, &value);
+                }
+            }
+        }
+        Ok(conf)
+    }
+}
+
+/// Those flags of `wanted` that the user typed, each as one word.
+fn typed_flags(wanted: &clap::Command) -> Vec<Name> {
+    let all = Cli::command().get_matches();
+    let typed = all.subcommand().map_or(&all, |(_, typed)| typed);
+    let mut words = Vec::new();
+    for flag in wanted.get_arguments() {
+        let id = flag.get_id().as_str();
+        if typed.value_source(id) != Some(ValueSource::CommandLine) {
+            continue;
+        }
+        let name = format!("--{}", flag.get_long().unwrap_or(id));
+        let word = |value: &OsStr| match flag.get_action().takes_values() {
+            true => Name([name.as_bytes(), b"=", value.as_bytes()].concat()),
+            false => name.as_bytes().into(),
+        };
+        words.extend(typed.get_raw(id).into_iter().flatten().map(word));
+    }
+    words
+}

@@ -1,0 +1,155 @@
+//! `hadio task`: one task of a job, on any machine.
+
+use std::io::{self, BufRead};
+use std::num::NonZero;
+use std::ops::Range;
+
+use anyhow::{Result, anyhow};
+use clap::{Args, Parser};
+use hadio_conf::Configuration;
+use hadio_fs::ErrorKind;
+use hadio_input::{Input, Options, Split, Workers};
+use hadio_job::{CountTasks, MapOutput, Resources, Share};
+use hadio_output::{OutputOptions, Staging};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::damage::{self, Loss};
+use super::job::{Job, Task};
+use crate::commands::Grouping;
+use crate::failure::usage;
+use crate::flags::{Reporting, Select};
+use crate::terminal;
+
+const ABOUT: &str =
+    "Standard input is two lines of JSON: the job, then the task. The result is a line of JSON too.
+--spark runs this on its workers, and another scheduler can; docs/spark.md has the formats.
+
+Examples:
+  cat job.json map-0.json | hadio task -j 1 > mapped-0.json";
+
+const OUT_OF_REACH: &str = "Every worker must see the inputs, the output's folder and the work \
+    folder at the same paths as the launcher, and may need leave to write: use hdfs://, s3:// or a \
+    folder that they all mount.";
+/// As many as a job may have part files.
+const MOST_PARTITIONS: usize = 100_000;
+
+/// Run one task of a job that is spread over machines
+#[derive(Debug, Args)]
+#[command(after_help = ABOUT)]
+pub(crate) struct Flags {
+    /// How many threads to use [default: one for each core]
+    #[arg(short = 'j', long, value_name = "N")]
+    threads: Option<NonZero<u16>>,
+}
+
+/// The flags of `count` that its tasks need. The others have become settings, or the plan.
+#[derive(Debug, Parser)]
+#[command(no_binary_name = true)]
+pub(super) struct CountFlags {
+    #[command(flatten)]
+    grouping: Grouping,
+    #[command(flatten)]
+    reporting: Reporting,
+    #[command(flatten)]
+    select: Select,
+}
+
+/// What a map task prints.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Mapped {
+    pub(super) output: MapOutput,
+    pub(super) losses: Vec<Loss>,
+}
+
+struct Worker {
+    job: Job,
+    conf: Configuration,
+    options: Options,
+}
+
+impl Flags {
+    pub(crate) fn run(self) -> Result<()> {
+        let job: Job = read_line("job")?;
+        job.check_version()?;
+        let task = read_line("task")?;
+        let conf = job.configuration()?;
+        let mut options = Options::new(&conf)?;
+        if let Some(threads) = self.threads {
+            options.workers = Workers::new(threads.get().into());
+        }
+        let worker = Worker { job, conf, options };
+        match task {
+            Task::Map { splits, partitions } => worker.map(splits, partitions),
+            Task::Reduce(share) => worker.reduce(&share),
+        }
+        .map_err(explain)
+    }
+}
+
+impl Worker {
+    fn map(&self, numbers: Range<usize>, partitions: usize) -> Result<()> {
+        let plan = self.job.plan.as_ref().ok_or_else(|| usage("a map task's job needs a plan"))?;
+        let (mut files, splits) = plan.restore()?;
+        let splits: &[Split] = splits.get(numbers.clone()).ok_or_else(|| {
+            usage(format!("the plan has {} splits, and the task names {numbers:?}", splits.len()))
+        })?;
+        if !(1..=MOST_PARTITIONS).contains(&partitions) {
+            return Err(usage(format!("a map task makes 1 to {MOST_PARTITIONS} partitions")));
+        }
+        damage::hide_other_files(&mut files, splits);
+        self.count(files, |tasks| {
+            let output = tasks.input.attempt(|| tasks.map(splits, partitions))?;
+            Ok(Mapped { output, losses: damage::losses(tasks.input, splits) })
+        })
+    }
+
+    fn reduce(&self, share: &Share) -> Result<()> {
+        self.count(Vec::new(), |tasks| Ok(tasks.reduce(share)?))
+    }
+
+    fn count<T: Serialize>(
+        &self,
+        files: Vec<hadio_fs::FileStatus>,
+        run: impl FnOnce(CountTasks<'_>) -> Result<T>,
+    ) -> Result<()> {
+        let Self { job, conf, options } = self;
+        let (flags, mut selected) = (job.flags::<CountFlags>()?, options.clone());
+        flags.select.apply(&mut selected)?;
+        flags.reporting.apply(&mut selected);
+        let staging =
+            job.output.as_ref().map(|dir| Staging::new(&options.stores, dir)).transpose()?;
+        let how = staging.as_ref().map(|_| OutputOptions::from_conf(conf, &options.registry));
+        print(&run(CountTasks {
+            count: &flags.grouping.count(),
+            input: &Input::of_files(files, selected)?,
+            resources: &Resources::from_conf(conf, &options.registry)?,
+            work: &Staging::new(&options.stores, &job.work)?,
+            output: staging.as_ref().zip(how.transpose()?.as_ref()),
+        })?)
+    }
+}
+
+fn read_line<T: DeserializeOwned>(what: &str) -> Result<T> {
+    let mut line = Vec::new();
+    let read = io::stdin().lock().read_until(b'\n', &mut line).map_err(serde_json::Error::io);
+    read.and_then(|_| serde_json::from_slice(&line))
+        .map_err(|error| usage(format!("the {what} on standard input: {error}")))
+}
+
+fn print(result: &impl Serialize) -> Result<()> {
+    terminal::with_stdout(|out| Ok(terminal::write_json(out, result)?))
+}
+
+/// Says what a missing or forbidden path means here, given that the launcher could use it.
+fn explain(error: anyhow::Error) -> anyhow::Error {
+    use hadio_job::Error::{Input, Output};
+    match error.downcast_ref() {
+        Some(Input(hadio_input::Error::Fs(cause)) | Output(hadio_output::Error::Store(cause)))
+            if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::PermissionDenied) =>
+        {
+            anyhow!("{cause}\n{OUT_OF_REACH}")
+        }
+        _ => error,
+    }
+}
