@@ -69,3 +69,18 @@ impl Guess {
         flags.map(|flags| format!("; try {flags}")).unwrap_or_default()
     }
 }
+
+/// The end of a message about a `header` that lacks a name.
+pub(crate) fn header_advice(header: &[u8], in_use: &Kind) -> String {
+    const TITLE: &str = "; if the names are on a later line, use --header=N";
+    let guess = Guess::of(header);
+    let advice = guess.map(|guess| guess.advice(in_use)).unwrap_or_default();
+    match (guess, header.first()) {
+        (Some(Guess::W3c), _) => advice,
+        (_, Some(b'#')) => "; if that is a comment, use --skip-prefix '#'".into(),
+        (Some(Guess::Separator(b'\t')), Some(b'"')) => r"; try --format csv --sep '\t'".into(),
+        (Some(Guess::Space), _) => advice + TITLE,
+        _ if advice.is_empty() => TITLE.into(),
+        _ => advice,
+    }
+}

@@ -5,7 +5,7 @@ use memchr::memmem::{self, Finder};
 use crate::error::printable;
 use crate::filter::Test;
 use crate::format::Kind;
-use crate::guess::Guess;
+use crate::guess::header_advice;
 use crate::header::Names;
 use crate::plan::Plan;
 use crate::selection::Compiled;
@@ -289,7 +289,7 @@ fn plan_for(query: &Compiled, line: &[u8]) -> Result<Plan, Error> {
     let error = |cause| Error::Header {
         cause,
         header: printable(line, 1000),
-        hint: Guess::of(line).map(|guess| guess.advice(kind)).unwrap_or_default(),
+        hint: header_advice(line, kind),
     };
     // The columns of a W3C log change over time, so a name may rightly be absent for a while.
     let (names, strict) = match kind {

@@ -107,7 +107,12 @@ fn write_effects(conf: &Configuration, out: &mut dyn Write) -> Result<()> {
     writeln!(out, "  map output    {}", spills.as_ref().map_or("none", |codec| codec.name()))?;
     writeln!(out, "  between jobs  {}", describe(Stage::Intermediate, &registry, true)?)?;
     let format = if is_sequence { "SequenceFile" } else { "text" };
-    let name = Name(output.part_name(0).into_bytes());
+    // The name may be made from a secret, which only the setting knows to hide.
+    let (basename, mut shown) = (hadio_output::keys::BASENAME, Configuration::new());
+    conf.setting(&basename)?.iter().for_each(|set| shown.set(basename.name, &set.value));
+    let mut named = OutputOptions::from_conf(&shown, &registry)?;
+    (named.format, named.compression) = (output.format, output.compression);
+    let name = Name(named.part_name(0).into_bytes());
     writeln!(
         out,
         "  final output  {} ({format}, {name})",

@@ -1,5 +1,14 @@
 //! The real binary, run in fresh directories.
 
+mod corpus;
+mod counting;
+mod damage;
 #[path = "../../../../tests/support/files.rs"]
 mod files;
+mod limits;
+mod output;
+mod public;
+mod reading;
+mod recognition;
 mod run;
+mod settings;

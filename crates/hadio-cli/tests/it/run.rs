@@ -1,5 +1,4 @@
 //! Running `hadio` in a [`Dir`]. A command is one string, split at spaces outside single quotes.
-#![allow(dead_code)]
 
 use std::io::Write;
 use std::path::Path;

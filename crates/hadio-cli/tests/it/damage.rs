@@ -1,0 +1,48 @@
+//! `--on-error` and `check` on damaged files.
+
+use crate::files::*;
+
+#[test]
+fn three_cut_files_among_a_thousand() {
+    let (dir, whole) = (Dir::new(), compress("gzip", lines(0..10)));
+    let cut = ["007.gz", "500.gz", "999.gz"];
+    for name in (0..1_000).map(|number| format!("{number:03}.gz")) {
+        dir.write(&name, &whole[..whole.len() - if cut.contains(&&*name) { 4 } else { 0 }]);
+    }
+    let checked = dir.run("check . --json -q");
+    let paths: Vec<_> = checked.json().iter().map(|file| file["path"].clone()).collect();
+    assert_eq!(paths, cut.map(|name| dir.join(name).to_str().unwrap().to_owned()));
+    assert_eq!(checked.code, Some(1));
+    assert_holds(dir.run("check .").text(), &["997 whole, 3 damaged", "--on-error salvage"]);
+
+    dir.run("count . -j 8").fails(1, &["007.gz: damaged at byte"]);
+    dir.run("count . --on-error skip").warns("9970\n", &cut);
+    dir.run("count . --on-error salvage").warns("10000\n", &[&cut[..], &["10 records"]].concat());
+}
+
+#[test]
+fn cat_prints_up_to_the_damage_or_checks_first() {
+    let dir = Dir::with("a", "first\n");
+    let stored = compress("gzip", "second\nthi");
+    dir.write("b.gz", &stored[..stored.len() - 4]);
+    dir.write("c", "last\n");
+    let failed = dir.run("cat . --records -j 3");
+    assert_eq!((failed.code, &*failed.text()), (Some(1), "first\nsecond\n"));
+    dir.run("cat . --on-error skip").warns("first\nlast\n", &["b.gz"]);
+    dir.run("cat . --on-error salvage").warns("first\nsecond\nlast\n", &["b.gz", "1 record"]);
+}
+
+#[test]
+fn standard_input_is_salvaged_up_to_a_cut_and_never_taken_back() {
+    let (dir, stored) = (Dir::with("a", "x\n"), compress("gzip", "one\ntwo\nthr"));
+    let (cut, bad) = (&stored[..stored.len() - 4], flipped(&stored, stored.len() - 6));
+    dir.pipe(cut, "count -").fails(1, &["damaged at byte"]);
+    dir.pipe(cut, "count - a --on-error salvage").warns("3\n", &["2 records"]);
+    dir.pipe(cut, "cat - --on-error salvage").warns("one\ntwo\n", &["2 records"]);
+    dir.pipe(cut, "count - --on-error skip").fails(1, &["damaged at byte"]);
+    dir.pipe(&bad, "count - --on-error salvage").fails(1, &["damaged at byte"]);
+    assert_eq!(dir.pipe(cut, "check -").code, Some(1));
+
+    dir.write("b.gz", &bad);
+    dir.pipe(&stored, "count - a b.gz --on-error skip").warns("4\n", &["b.gz"]);
+}

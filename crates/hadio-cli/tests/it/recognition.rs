@@ -1,0 +1,159 @@
+//! Files that are not what their names say.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::symlink;
+
+use hadio_seqfile::Layout;
+
+use crate::files::*;
+
+const TEXT: &str = "one\ntwo\nthree\n";
+
+/// It gives the records of `text`, however small the splits, and `check` says each of `said`.
+#[track_caller]
+fn check(name: &str, stored: impl AsRef<[u8]>, text: &str, said: &[&str]) {
+    let dir = Dir::with(name, stored);
+    dir.run("cat . --field 0 --split-size 3").prints(text);
+    assert_holds(dir.run("check .").succeeds().text(), said);
+}
+
+#[track_caller]
+fn check_refused(name: &str, stored: impl AsRef<[u8]>, said: &str) {
+    let dir = Dir::with(name, stored);
+    for line in ["count .", "count . --split-size 3", "cat . --records"] {
+        dir.run(line).fails(1, &[name, said]);
+    }
+    assert_eq!(dir.run("check .").code, Some(1));
+}
+
+#[test]
+fn compressed_files_under_other_names() {
+    for name in ["obj", "a.gz.1", "a.snappy", "a.txt"] {
+        check(name, compress("gzip", TEXT), TEXT, &["gzip", "mv -n"]);
+    }
+    check("a.GZ", compress("gzip", TEXT), TEXT, &["gzip"]);
+    for name in CODECS {
+        let stored = compress(name, TEXT);
+        check("part-0", &stored, TEXT, &["Hadoop would misread 1"]);
+        check(&format!("part-0{}.done", codec(name).extension()), &stored, TEXT, &[]);
+        Dir::new().pipe(&stored, "cat -").prints(TEXT);
+    }
+}
+
+#[test]
+fn text_that_looks_compressed() {
+    for name in ["a.gz", "a.bz2", "a.snappy", "a.lz4", "a.zst", "a.deflate", "a.lzo"] {
+        check(name, TEXT, TEXT, &["plain text", "mv -n"]);
+    }
+    for text in
+        ["SEQ\n", "SEQUENCE 1\n", "BZh\n", "BZh91 is a road\n", "x^2 + 1\n", "ORC\n", "PAR1\n"]
+    {
+        check("a", text, text, &["whole      text"]);
+    }
+}
+
+#[test]
+fn a_damaged_head_is_never_text() {
+    for name in CODECS {
+        let file = format!("a{}", codec(name).extension());
+        check_refused(&file, flipped(&compress(name, TEXT), 0), "damaged at byte");
+    }
+}
+
+#[test]
+fn a_sequence_file_under_any_name() {
+    for name in ["000000_0", "a.gz", "a.txt", "a.tar"] {
+        let stored = sequence_file(Some((Layout::Block, "snappy")), TEXT);
+        check(name, stored, TEXT, &["sequencefile:block:snappy"]);
+    }
+}
+
+#[test]
+fn archives_give_their_regular_members() {
+    let (gzip, pairs) = (compress("gzip", "two\n"), sequence_file(None, "three\n"));
+    let archive =
+        tar(&[("d/", b""), ("d/a.log", b"one"), ("d/b.gz", &gzip), ("e", b""), ("d/c", &pairs)]);
+    check("a.tar", &archive, TEXT, &["archive's headers", "hadio compact"]);
+    for name in ["a.tar.gz", "a.tgz", "obj"] {
+        check(name, compress("gzip", &archive), TEXT, &["gzip+tar"]);
+    }
+    let dir = Dir::with("a.tar", &archive);
+    assert_holds(dir.run("cat a.tar --with-key").text(), &["/a.tar!/d/b.gz\t0\ttwo\n"]);
+    dir.run("count a.tar --by @name").prints("a.log\t1\nb.gz\t1\nc\t1\n");
+    dir.run("count a.tar --where @name=a.tar").prints("3\n");
+    dir.run("cat a.tar").prints("one\ntwo\n0\tthree\n");
+    assert_eq!(dir.names(""), ["a.tar"]);
+}
+
+#[test]
+fn other_formats_are_named() {
+    for (head, format) in [
+        (&b"PAR1\x15\x04"[..], "Parquet"),
+        (b"ORC\x11\0", "ORC"),
+        (b"Obj\x01\x04\x14avro.codec", "Avro"),
+        (b"PK\x03\x04\x14\0", "zip"),
+        (b"\xfd7zXZ\0\0\x04", "xz"),
+    ] {
+        let stored = [head, b"\0\0\x01\xff\n\x80\0"].concat();
+        check_refused("data", &stored, format);
+        check_refused("data.gz", compress("gzip", &stored), format);
+    }
+}
+
+#[test]
+fn bytes_in_no_known_format_are_records() {
+    let bytes = b"a\0b\xff\n\xfe\x01\0\0\n";
+    let dir = Dir::with("a", bytes);
+    assert_eq!(dir.run("cat a --records").succeeds().stdout, bytes);
+    assert_holds(dir.run("check a").succeeds().text(), &["does not look like text"]);
+}
+
+#[test]
+fn empty_files_and_padding() {
+    for name in ["a", "a.gz", "a.bz2", "a.snappy", "a.lz4", "a.zst", "a.lzo", "a.tar", "a.tgz"] {
+        check(name, "", "", &["empty"]);
+    }
+    check("a.gz", [compress("gzip", TEXT), vec![0; 700]].concat(), TEXT, &["1 whole"]);
+}
+
+#[test]
+fn utf_16_is_never_a_silent_zero() {
+    for unit in [u16::to_le_bytes, u16::to_be_bytes] {
+        let stored: Vec<u8> = "\u{feff}é\r\nclick\r\n".encode_utf16().flat_map(unit).collect();
+        check_refused("a.txt", &stored, "--encoding");
+        check_refused("a.bz2", compress("bzip2", &stored), "--encoding");
+        let dir = Dir::with("a.gz", compress("gzip", &stored));
+        dir.run("count . --grep click").fails(1, &["--encoding"]);
+        dir.run("cat . --records --encoding utf-16").prints("é\nclick\n");
+    }
+}
+
+#[test]
+fn a_trailing_byte_in_gbk_is_no_separator() {
+    Dir::with("a", b"\x81||x\n").run("count a --sep | --by 2 --encoding gbk").prints("x\t1\n");
+}
+
+#[test]
+fn odd_names() {
+    let names: [&[u8]; 6] = [b"a:b", b"a[1]", b"100%25", b"a b", b"caf\xe9.gz", b"new\nline"];
+    for name in names.map(OsStr::from_bytes) {
+        let dir = Dir::with(name, compress("gzip", TEXT));
+        dir.run("cat .").prints(TEXT);
+        dir.run("cat *").prints(TEXT);
+        crate::run::Ran::of(dir.command("cat").arg(name)).prints(TEXT);
+        assert_eq!(dir.run("check . --json").succeeds().json()[0]["records"], 3);
+    }
+}
+
+#[test]
+fn a_symlink_loop_is_an_error() {
+    let dir = Dir::with("in/a", TEXT);
+    symlink("../in", dir.join("in/again")).unwrap();
+    dir.run("count in").fails(1, &["again", "loop"]);
+}
+
+#[test]
+fn a_pipe_named_as_a_file() {
+    Dir::new().pipe(&compress("gzip", TEXT), "count /dev/fd/0").prints("3\n");
+}
