@@ -21,6 +21,21 @@ fn three_cut_files_among_a_thousand() {
 }
 
 #[test]
+fn damage_in_a_file_that_is_split() {
+    let stored = compress("bzip2", lines(0..30_000));
+    let dir = Dir::with("a.bz2", flipped(&stored, stored.len() / 2));
+    dir.write("b.seq", sequence_file(None, &lines(0..999)).split_last().unwrap().1);
+    for policy in ["fail", "skip", "salvage"] {
+        let run =
+            |size| dir.run(&format!("count . --by @name --on-error {policy} --split-size {size}"));
+        let whole = run("1g");
+        assert_holds(&whole.stderr, &["a.bz2: damaged at byte"]);
+        assert_eq!(whole.text().ends_with("b.seq\t998\n"), policy == "salvage");
+        assert_eq!(run("3k"), whole);
+    }
+}
+
+#[test]
 fn cat_prints_up_to_the_damage_or_checks_first() {
     let dir = Dir::with("a", "first\n");
     let stored = compress("gzip", "second\nthi");

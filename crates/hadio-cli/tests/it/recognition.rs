@@ -42,6 +42,18 @@ fn compressed_files_under_other_names() {
 }
 
 #[test]
+fn other_framings_of_lz4_are_decoded_and_checked() {
+    let frame = [b"\x04\x22\x4d\x18\x64\x40\xa7\x0e\0\0\x80", TEXT.as_bytes(), b"\0\0\0\0"];
+    let frame = [&frame.concat()[..], b"\x43\x25\x98\xa3"].concat();
+    let block = [b"LZ4Block\x15\x0e\0\0\0\x0e\0\0\0\x8a\x2e\x37\x06", TEXT.as_bytes()].concat();
+    let java = [&block[..], b"LZ4Block\x15", &[0; 12]].concat();
+    for (stored, format) in [(frame, "lz4-frame"), (java, "lz4-java")] {
+        check("a.lz4", &stored, TEXT, &[format, "--codec lz4"]);
+        Dir::with("a.lz4", flipped(&stored, 22)).run("count .").fails(1, &["checksum"]);
+    }
+}
+
+#[test]
 fn text_that_looks_compressed() {
     for name in ["a.gz", "a.bz2", "a.snappy", "a.lz4", "a.zst", "a.deflate", "a.lzo"] {
         check(name, TEXT, TEXT, &["plain text", "mv -n"]);
