@@ -25,7 +25,10 @@ enum Blind {
 fn read(dir: &Dir, name: &str, stored: &[u8], on_error: OnError) -> Option<String> {
     let path = dir.write(name, stored);
     let named = |error| assert_holds(error, &[&Uri::from(&*path).to_string()]);
-    records(&list(&path, on_error)).map_err(named).ok()
+    let records = records(&list(&path, on_error)).map_err(named).ok();
+    // Writing over a file makes some file systems wait for the disk.
+    std::fs::remove_file(&path).unwrap();
+    records
 }
 
 /// A flip can make deflate data run on through its checksum, and is then the same as a cut.
