@@ -1,5 +1,5 @@
 use hadio_fields::{FileFacts, Parser, Row, Selection, Tally};
-use memchr::memmem::Finder;
+use hadio_lines::Index;
 
 use crate::scan::Scanner;
 use crate::sink::Items;
@@ -10,14 +10,17 @@ use crate::{Batch, Error, Input, Record, Sink, Source, Totals};
 #[derive(Debug)]
 pub struct Selector {
     parser: Parser,
-    literal: Option<Finder<'static>>,
+    all: Index,
+    /// Of the records that hold the filters' literal.
+    matching: Option<Index>,
 }
 
 impl Selector {
     /// A selector that has seen nothing yet.
     pub fn new(selection: &Selection) -> Self {
         let parser = selection.parser();
-        Self { literal: parser.literal().cloned(), parser }
+        let matching = parser.literal().map(|literal| Index::new(literal.needle()));
+        Self { parser, all: Index::new(b""), matching }
     }
 
     /// Call this from [`Sink::begin`](crate::Sink::begin).
@@ -38,17 +41,18 @@ impl Selector {
                 parser.select(record.bytes, record.key).map_or(Ok(()), |row| take(record, row))
             });
         };
-        let literal = self.literal.as_ref().filter(|_| parser.literal_is_sound_in(records.rest()));
-        loop {
-            let record = match literal {
-                Some(literal) if !parser.wants_every_record() => records.next_holding(literal),
-                _ => records.next(),
-            };
-            let Some(record) = record else { return Ok(()) };
-            if let Some(row) = parser.select(record.bytes, None) {
-                take(&Record::from(record), row)?;
+        let mut offer = |parser: &mut Parser, record: hadio_lines::Record<'_>| match parser.select(record.bytes, None) {
+            Some(row) => take(&Record::from(record), row),
+            None => Ok(()),
+        };
+        let mut index = &mut self.all;
+        if let Some(matching) = self.matching.as_mut().filter(|_| parser.literal_is_sound_in(records.rest())) {
+            while let Some(record) = parser.wants_every_record().then(|| records.next()).flatten() {
+                offer(parser, record)?;
             }
+            index = matching;
         }
+        records.indexed(index).try_for_each(|record| offer(parser, record))
     }
 
     /// What did not fit, for [`Input::review`].

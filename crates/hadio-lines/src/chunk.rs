@@ -1,9 +1,7 @@
 use std::ops::Range;
 
-use memchr::memmem::Finder;
-
-use crate::Position;
 use crate::delimiter::{Span, line};
+use crate::{Index, Position};
 
 /// One record, borrowed from a reader's buffer.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,6 +42,15 @@ impl<'a> Chunk<'a> {
     pub fn records(&self) -> Records<'a> {
         Records { chunk: *self, next: 0 }
     }
+
+    #[inline]
+    fn record(&self, span: Span) -> Record<'a> {
+        Record {
+            bytes: &self.bytes[span.start..span.content_end],
+            position: if span.start == 0 { self.start } else { self.start.plus(self.mark + span.start) },
+            range: span.start..span.end,
+        }
+    }
 }
 
 /// The records of a [`Chunk`]. [`Iterator::count`] is much faster than visiting them.
@@ -55,28 +62,12 @@ pub struct Records<'a> {
 }
 
 impl<'a> Records<'a> {
-    /// Goes on to the record in which `literal` next begins, without finding the edges of those between.
-    #[inline]
-    pub fn next_holding(&mut self, literal: &Finder<'_>) -> Option<Record<'a>> {
-        let rest = self.rest();
-        let from = self.chunk.bytes.len() - rest.len();
-        let Some(found) = literal.find(rest) else {
-            self.next = self.chunk.spans.map_or(self.chunk.bytes.len(), <[Span]>::len);
-            return None;
-        };
-        match self.chunk.spans {
-            Some(spans) => {
-                self.next +=
-                    spans[self.next..].iter().take_while(|span| span.end <= from + found).count();
-            }
-            None => {
-                // A match that begins with the LF of a CRLF lies in the line before it.
-                let before = &rest[..found];
-                let before = crate::delimiter::settled(before, rest.get(found) == Some(&b'\n'));
-                self.next += memchr::memrchr2(b'\n', b'\r', before).map_or(0, |at| at + 1);
-            }
-        }
-        self.next()
+    /// The records still to come that `index` is for, found all at once. That is faster than finding
+    /// them one by one, and far faster when a literal rules most of them out.
+    pub fn indexed<'i>(&self, index: &'i mut Index) -> impl Iterator<Item = Record<'a>> + use<'a, 'i> {
+        let chunk = self.chunk;
+        index.fill(chunk.bytes, chunk.bytes.len() - self.rest().len(), chunk.spans.map(|spans| &spans[self.next..]));
+        index.spans.iter().map(move |&span| chunk.record(span))
     }
 
     /// The bytes of the records still to come.
@@ -94,7 +85,7 @@ impl<'a> Iterator for Records<'a> {
 
     #[inline]
     fn next(&mut self) -> Option<Record<'a>> {
-        let Chunk { bytes, start, mark, spans } = self.chunk;
+        let Chunk { bytes, spans, .. } = self.chunk;
         let span = match spans {
             Some(spans) => {
                 let span = *spans.get(self.next)?;
@@ -103,18 +94,12 @@ impl<'a> Iterator for Records<'a> {
             }
             None if self.next == bytes.len() => return None,
             None => {
-                let unterminated =
-                    Span { start: self.next, content_end: bytes.len(), end: bytes.len() };
-                let span = line(bytes, self.next, self.next).unwrap_or(unterminated);
+                let span = line(bytes, self.next, self.next).unwrap_or(Span::unterminated(bytes, self.next));
                 self.next = span.end;
                 span
             }
         };
-        Some(Record {
-            bytes: &bytes[span.start..span.content_end],
-            position: if span.start == 0 { start } else { start.plus(mark + span.start) },
-            range: span.start..span.end,
-        })
+        Some(self.chunk.record(span))
     }
 
     fn count(self) -> usize {

@@ -23,6 +23,20 @@ pub(crate) struct Span {
     pub(crate) end: usize,
 }
 
+impl Span {
+    /// The line from `start` whose terminator begins at `content_end`.
+    #[inline]
+    pub(crate) fn of_line(text: &[u8], start: usize, content_end: usize) -> Self {
+        let crlf = text[content_end] == b'\r' && text.get(content_end + 1) == Some(&b'\n');
+        Self { start, content_end, end: content_end + 1 + usize::from(crlf) }
+    }
+
+    #[inline]
+    pub(crate) fn unterminated(text: &[u8], start: usize) -> Self {
+        Self { start, content_end: text.len(), end: text.len() }
+    }
+}
+
 impl Delimiter {
     /// LF, CR or CRLF, in any mixture.
     pub const NEWLINE: Self = Self(Kind::Newline);
@@ -105,7 +119,5 @@ pub(crate) fn settled(text: &[u8], more: bool) -> &[u8] {
 /// The line that starts at `start` and ends with the first terminator at or after `from`.
 #[inline]
 pub(crate) fn line(text: &[u8], start: usize, from: usize) -> Option<Span> {
-    let content_end = from + memchr::memchr2(b'\n', b'\r', text.get(from..)?)?;
-    let crlf = text[content_end] == b'\r' && text.get(content_end + 1) == Some(&b'\n');
-    Some(Span { start, content_end, end: content_end + 1 + usize::from(crlf) })
+    Some(Span::of_line(text, start, from + memchr::memchr2(b'\n', b'\r', text.get(from..)?)?))
 }

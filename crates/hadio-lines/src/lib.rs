@@ -13,7 +13,7 @@
 //! splits of a file together give each record once. For bzip2 the range is the text of the blocks
 //! that start in the split.
 //!
-//! A [`Reader`] lends one [`Record`] at a time, or a [`Chunk`] of whole records that a filter can
+//! A [`Reader`] lends one [`Record`] at a time, or a [`Chunk`] of whole records that an [`Index`] can
 //! search at once. Records are bytes and need not be UTF-8. A UTF-8 byte order mark at the start of
 //! the file is dropped.
 //!
@@ -32,6 +32,7 @@
 mod chunk;
 mod csv;
 mod delimiter;
+mod index;
 mod options;
 mod position;
 mod reader;
@@ -40,6 +41,7 @@ mod window;
 
 pub use chunk::{Chunk, Record, Records};
 pub use delimiter::Delimiter;
+pub use index::Index;
 pub use options::{KEYS, MAX_RECORD, Options, RecordTooLong};
 pub use position::Position;
 pub use reader::Reader;

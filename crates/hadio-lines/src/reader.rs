@@ -232,11 +232,7 @@ impl<R: Read> Reader<R> {
         let mut end = 0;
         if listed {
             while end < target.min(text.len()) {
-                let last = (!more).then_some(Span {
-                    start: end,
-                    content_end: text.len(),
-                    end: text.len(),
-                });
+                let last = (!more).then_some(Span::unterminated(text, end));
                 let Some(span) = delimiter.find(text, end, more).or(last) else { break };
                 if self.options.skip_length.is_some_and(|length| span.end - span.start >= length) {
                     self.skipped += 1;

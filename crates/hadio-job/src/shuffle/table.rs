@@ -5,6 +5,9 @@ use hashbrown::HashTable;
 
 use crate::Value;
 
+/// With few keys the index stays nearly empty, so that a lookup all but never has a second probe to mispredict.
+const SPARSE: usize = 3 << 10;
+
 /// A map from borrowed byte keys to values. Keys lie end to end, so a new one costs no allocation.
 pub(super) struct Table<V> {
     hasher: RandomState,
@@ -32,7 +35,7 @@ pub(super) fn hash(hasher: &RandomState, key: &[u8]) -> u64 {
 impl<V: Value> Table<V> {
     pub(super) fn new() -> Self {
         let hasher = RandomState::default();
-        Self { hasher, index: HashTable::new(), entries: Vec::new(), keys: Vec::new(), heap: 0 }
+        Self { hasher, index: HashTable::with_capacity(SPARSE), entries: Vec::new(), keys: Vec::new(), heap: 0 }
     }
 
     pub(super) fn len(&self) -> usize {

@@ -95,16 +95,20 @@ proptest! {
 
     #[test]
     fn counting_and_searching_a_chunk_agree_with_visiting_it(
-        text in text(), delimiter in delimiter(), literal in select(vec!["a", "ab", "b-", "\n", "\na"]),
+        text in text(), delimiter in delimiter(), repeats in select(vec![1, 1, 1, 9, 9, 600]),
+        literal in select(vec!["", "a", "ab", "b-", "\n", "\na", "aaaaaaab", "a\r\nb"]),
     ) {
+        // Long runs and long texts reach past the windows and strides of an index.
+        let text = [&text[..], &b"x".repeat(text.len() % 3 * 200)].concat().repeat(repeats.min(40_000 / (text.len() + 400)));
         let mut reader = Reader::new(&text[..], &options(delimiter));
-        let finder = memchr::memmem::Finder::new(literal);
+        let mut index = hadio_lines::Index::new(literal.as_bytes());
         while let Some(chunk) = reader.next_chunk().unwrap() {
             prop_assert_eq!(chunk.records().count(), chunk.records().fold(0, |count, _| count + 1));
             let mut records = chunk.records();
-            let found: Vec<_> = std::iter::from_fn(|| records.next_holding(&finder)).collect();
+            records.by_ref().take(text.len() % 2).for_each(drop);
+            let found: Vec<_> = records.indexed(&mut index).collect();
             let begins_in = |at: usize| chunk.bytes()[at..].starts_with(literal.as_bytes());
-            let holding: Vec<_> = chunk.records().filter(|record| record.range.clone().any(begins_in)).collect();
+            let holding: Vec<_> = records.filter(|record| record.range.clone().any(begins_in)).collect();
             prop_assert_eq!(found, holding);
         }
     }
