@@ -2,10 +2,11 @@
 
 use std::fmt::Debug;
 use std::io::{self, BufRead, Write};
+use std::ops::Range;
 
 use hadio_conf::Configuration;
 
-use crate::{Cutter, Error, Likeness, PieceEncoding, Quirk, Splittable};
+use crate::{Cutter, Error, Likeness, PieceEncoding, Quirk, Splittable, refill};
 
 /// One compression format. Register your own with [`Registry::register`](crate::Registry::register).
 pub trait Codec: Debug + Send + Sync {
@@ -68,6 +69,16 @@ pub trait Decoder: Send {
     /// Bad input is an error holding a [`Damage`](crate::Damage). Whatever decodes before a cut is
     /// handed out first.
     fn read(&mut self, src: &mut dyn BufRead, out: &mut [u8]) -> io::Result<usize>;
+
+    /// [`Refill::refill`](crate::Refill::refill) from `src`. Use either this or `read` throughout a stream.
+    fn refill(
+        &mut self,
+        src: &mut dyn BufRead,
+        buffer: &mut [u8],
+        held: &mut Range<usize>,
+    ) -> io::Result<usize> {
+        refill::by_reading(buffer, held, |out| self.read(src, out))
+    }
 
     /// Why stock Hadoop would misread what was decoded since the last reset.
     fn quirks(&self) -> Vec<Quirk> {

@@ -1,9 +1,10 @@
 //! A borrowed source that knows its place, and the frame that makes a format a `Decoder`.
 
 use std::io::{self, BufRead};
+use std::ops::Range;
 
 use crate::damage::Fuse;
-use crate::{Cause, Damage, Decoder, Quirk};
+use crate::{Cause, Damage, Decoder, Quirk, refill};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Position {
@@ -160,6 +161,15 @@ pub(crate) trait Format: Send {
 
     fn read(&mut self, input: &mut Input<'_>, out: &mut [u8]) -> io::Result<usize>;
 
+    fn refill(
+        &mut self,
+        input: &mut Input<'_>,
+        buffer: &mut [u8],
+        held: &mut Range<usize>,
+    ) -> io::Result<usize> {
+        refill::by_reading(buffer, held, |out| self.read(input, out))
+    }
+
     fn quirks(&self) -> Vec<Quirk> {
         Vec::new()
     }
@@ -195,6 +205,15 @@ impl<F: Format> Decoder for Tracked<F> {
         self.fuse.guard(|| self.format.read(&mut Input::new(src, &mut self.at), out))
     }
 
+    fn refill(
+        &mut self,
+        src: &mut dyn BufRead,
+        buffer: &mut [u8],
+        held: &mut Range<usize>,
+    ) -> io::Result<usize> {
+        self.fuse.guard(|| self.format.refill(&mut Input::new(src, &mut self.at), buffer, held))
+    }
+
     fn quirks(&self) -> Vec<Quirk> {
         self.format.quirks()
     }
@@ -204,7 +223,7 @@ impl<F: Format> Decoder for Tracked<F> {
 #[derive(Debug, Default)]
 pub(crate) struct Backlog {
     pub(crate) buffer: Vec<u8>,
-    unread: std::ops::Range<usize>,
+    unread: Range<usize>,
 }
 
 impl Backlog {

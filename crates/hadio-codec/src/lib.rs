@@ -65,6 +65,7 @@ mod parallel;
 mod passthrough;
 mod pieces;
 mod quirk;
+mod refill;
 mod registry;
 #[cfg(feature = "snappy")]
 mod snappy;
@@ -83,6 +84,7 @@ pub use keys::{KEYS, Unhonoured, unhonoured_keys};
 pub use parallel::ParallelReader;
 pub use pieces::{Cutter, Joiner, Piece, PieceEncoder, PieceEncoding, StoredPiece};
 pub use quirk::Quirk;
+pub use refill::{REFILL_LEN, Refill};
 pub use registry::Registry;
 #[cfg(feature = "snappy")]
 pub use snappy::looks_like_raw_snappy;

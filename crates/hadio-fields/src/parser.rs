@@ -14,6 +14,8 @@ use crate::{Error, FileFacts, Sum, Tally};
 
 /// How many of a file's first records are parsed even if a filter would pass them over.
 const SAMPLE_SIZE: u32 = 32;
+/// A record that has every field counts for this many, so that sampling costs small files little.
+const FIT_WORTH: u32 = 8;
 /// How many of those that don't fit are examined for their real format.
 const GUESSES: u32 = 4;
 
@@ -248,13 +250,13 @@ impl Parser {
         let is_not_number = |(field, test): &(usize, Test)| {
             test.compares_numbers() && !self.is_number(*field, record)
         };
-        if self.guesses_left > 0
-            && !record.is_empty()
-            && (undivided
-                || !valid
-                || self.plan.slots.iter().any(|&slot| self.spans[slot] == Span::ABSENT)
-                || self.tests.iter().any(is_not_number))
-        {
+        let fits = valid
+            && !undivided
+            && self.plan.slots.iter().all(|&slot| self.spans[slot] != Span::ABSENT)
+            && !self.tests.iter().any(is_not_number);
+        if fits && self.plan.slots.iter().all(|&slot| !self.spans[slot].is_missing()) {
+            self.sample_left = self.sample_left.saturating_sub(FIT_WORTH - 1);
+        } else if !fits && self.guesses_left > 0 && !record.is_empty() {
             self.guesses_left -= 1;
             self.tally.note_misfit(record);
         }

@@ -41,12 +41,16 @@ impl Selector {
                 parser.select(record.bytes, record.key).map_or(Ok(()), |row| take(record, row))
             });
         };
-        let mut offer = |parser: &mut Parser, record: hadio_lines::Record<'_>| match parser.select(record.bytes, None) {
+        let mut offer = |parser: &mut Parser, record: hadio_lines::Record<'_>| match parser
+            .select(record.bytes, None)
+        {
             Some(row) => take(&Record::from(record), row),
             None => Ok(()),
         };
         let mut index = &mut self.all;
-        if let Some(matching) = self.matching.as_mut().filter(|_| parser.literal_is_sound_in(records.rest())) {
+        if let Some(matching) =
+            self.matching.as_mut().filter(|_| parser.literal_is_sound_in(records.rest()))
+        {
             while let Some(record) = parser.wants_every_record().then(|| records.next()).flatten() {
                 offer(parser, record)?;
             }

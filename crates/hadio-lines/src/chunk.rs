@@ -47,7 +47,11 @@ impl<'a> Chunk<'a> {
     fn record(&self, span: Span) -> Record<'a> {
         Record {
             bytes: &self.bytes[span.start..span.content_end],
-            position: if span.start == 0 { self.start } else { self.start.plus(self.mark + span.start) },
+            position: if span.start == 0 {
+                self.start
+            } else {
+                self.start.plus(self.mark + span.start)
+            },
             range: span.start..span.end,
         }
     }
@@ -64,9 +68,16 @@ pub struct Records<'a> {
 impl<'a> Records<'a> {
     /// The records still to come that `index` is for, found all at once. That is faster than finding
     /// them one by one, and far faster when a literal rules most of them out.
-    pub fn indexed<'i>(&self, index: &'i mut Index) -> impl Iterator<Item = Record<'a>> + use<'a, 'i> {
+    pub fn indexed<'i>(
+        &self,
+        index: &'i mut Index,
+    ) -> impl Iterator<Item = Record<'a>> + use<'a, 'i> {
         let chunk = self.chunk;
-        index.fill(chunk.bytes, chunk.bytes.len() - self.rest().len(), chunk.spans.map(|spans| &spans[self.next..]));
+        index.fill(
+            chunk.bytes,
+            chunk.bytes.len() - self.rest().len(),
+            chunk.spans.map(|spans| &spans[self.next..]),
+        );
         index.spans.iter().map(move |&span| chunk.record(span))
     }
 
@@ -94,7 +105,8 @@ impl<'a> Iterator for Records<'a> {
             }
             None if self.next == bytes.len() => return None,
             None => {
-                let span = line(bytes, self.next, self.next).unwrap_or(Span::unterminated(bytes, self.next));
+                let span = line(bytes, self.next, self.next)
+                    .unwrap_or(Span::unterminated(bytes, self.next));
                 self.next = span.end;
                 span
             }

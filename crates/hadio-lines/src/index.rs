@@ -67,7 +67,9 @@ impl Index {
         let level = self.level;
         match known {
             Some(known) if self.literal.is_empty() => self.spans.extend_from_slice(known),
-            None if self.literal.is_empty() => dispatch!(level, simd => self.all_lines(simd, text, from)),
+            None if self.literal.is_empty() => {
+                dispatch!(level, simd => self.all_lines(simd, text, from))
+            }
             _ => dispatch!(level, simd => self.matching(simd, text, from, known)),
         }
     }
@@ -117,8 +119,12 @@ impl Index {
                     let span = match &mut known {
                         None => line_round(simd, text, begins),
                         Some(known) => {
-                            *known = &known[known.iter().take_while(|span| span.end <= begins).count()..];
-                            let Some(&span) = known.first().filter(|span| span.start <= begins) else { continue };
+                            *known = &known
+                                [known.iter().take_while(|span| span.end <= begins).count()..];
+                            let Some(&span) = known.first().filter(|span| span.start <= begins)
+                            else {
+                                continue;
+                            };
                             span
                         }
                     };
@@ -156,7 +162,9 @@ impl Hits {
     #[inline(always)]
     fn find<S: Simd>(&mut self, simd: S, text: &[u8], mut at: usize, wanted: Wanted) -> usize {
         let distance = if let Wanted::Pair(_, distance, _) = wanted { distance } else { 0 };
-        let (Some(here), Some(ahead)) = (text.get(at..), text.get(at + distance..)) else { return 0 };
+        let (Some(here), Some(ahead)) = (text.get(at..), text.get(at + distance..)) else {
+            return 0;
+        };
         let (blocks, tail) = ahead[..ahead.len().min(STRIDE * BLOCK)].as_chunks::<BLOCK>();
         let mut found = 0;
         for (here, ahead) in here.as_chunks::<BLOCK>().0.iter().zip(blocks) {
@@ -167,7 +175,11 @@ impl Hits {
             let mut padded = [[0; BLOCK]; 2];
             padded[0][..tail.len()].copy_from_slice(&text[at..at + tail.len()]);
             padded[1][..tail.len()].copy_from_slice(tail);
-            found = self.note(found, at, wanted.in_block(simd, &padded[0], &padded[1]) & ((1 << tail.len()) - 1));
+            found = self.note(
+                found,
+                at,
+                wanted.in_block(simd, &padded[0], &padded[1]) & ((1 << tail.len()) - 1),
+            );
         }
         found
     }
@@ -185,9 +197,12 @@ impl Wanted {
     fn in_block<S: Simd>(self, simd: S, here: &[u8], ahead: &[u8]) -> u64 {
         let lanes = u8x64::from_slice(simd, here);
         match self {
-            Self::Newlines => lanes.simd_eq(u8x64::splat(simd, b'\n')) | lanes.simd_eq(u8x64::splat(simd, b'\r')),
+            Self::Newlines => {
+                lanes.simd_eq(u8x64::splat(simd, b'\n')) | lanes.simd_eq(u8x64::splat(simd, b'\r'))
+            }
             Self::Pair(first, _, second) => {
-                lanes.simd_eq(u8x64::splat(simd, first)) & u8x64::from_slice(simd, ahead).simd_eq(u8x64::splat(simd, second))
+                lanes.simd_eq(u8x64::splat(simd, first))
+                    & u8x64::from_slice(simd, ahead).simd_eq(u8x64::splat(simd, second))
             }
         }
         .to_bitmask()
@@ -207,10 +222,15 @@ fn line_round<S: Simd>(simd: S, text: &[u8], at: usize) -> Span {
         }
         None => REACH,
     };
-    let start = if near < REACH { at - near } else { memchr::memrchr2(b'\n', b'\r', before).map_or(0, |end| end + 1) };
+    let start = if near < REACH {
+        at - near
+    } else {
+        memchr::memrchr2(b'\n', b'\r', before).map_or(0, |end| end + 1)
+    };
     if let Some(window) = after.first_chunk::<REACH>() {
         let [low, high] = newlines(simd, window);
-        let near = (low.trailing_zeros() + if low == 0 { high.trailing_zeros() } else { 0 }) as usize;
+        let near =
+            (low.trailing_zeros() + if low == 0 { high.trailing_zeros() } else { 0 }) as usize;
         if near < REACH {
             return Span::of_line(text, start, at + near);
         }
@@ -222,7 +242,8 @@ fn line_round<S: Simd>(simd: S, text: &[u8], at: usize) -> Span {
 fn newlines<S: Simd>(simd: S, window: &[u8; REACH]) -> [u128; 2] {
     let mut halves = [0; 2];
     for (index, block) in window.as_chunks::<BLOCK>().0.iter().enumerate() {
-        halves[index / 2] |= u128::from(Wanted::Newlines.in_block(simd, block, block)) << (index % 2 * BLOCK);
+        halves[index / 2] |=
+            u128::from(Wanted::Newlines.in_block(simd, block, block)) << (index % 2 * BLOCK);
     }
     halves
 }

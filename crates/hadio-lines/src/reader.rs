@@ -1,7 +1,7 @@
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 
-use hadio_codec::{BlockDecoder, Receipt, Splittable};
+use hadio_codec::{BlockDecoder, Receipt, Refill, Splittable};
 
 use crate::delimiter::{Span, line, settled};
 use crate::source::{Source, run_start};
@@ -82,14 +82,16 @@ impl<R: Read + Seek> Reader<R> {
 }
 
 impl<R: Read> Reader<R> {
-    /// Reads all of `text`, which may be a decoder's output.
-    pub fn new(text: R, options: &Options) -> Self {
-        Self::over(Source::Stream { text, limit: u64::MAX }, 0, State::First, options)
-    }
-
     /// Reads a whole file through a `decoder` for all its blocks, with the positions that its splits would give.
     pub fn for_blocks(stored: R, decoder: Box<dyn BlockDecoder>, options: &Options) -> Self {
         Self::over(Source::blocks(stored, decoder), 0, State::First, options)
+    }
+}
+
+impl<R: Refill> Reader<R> {
+    /// Reads all of `text`, which may be any [`Read`], such as a decoder's output.
+    pub fn new(text: R, options: &Options) -> Self {
+        Self::over(Source::Stream { text, limit: u64::MAX }, 0, State::First, options)
     }
 
     fn over(source: Source<R>, offset: u64, state: State, options: &Options) -> Self {
@@ -106,9 +108,9 @@ impl<R: Read> Reader<R> {
     }
 
     /// Takes over the buffer of an earlier reader, which matters when files are many and small.
-    /// Its first `filled` bytes count as already read from the source. Call it before any read.
-    pub fn with_buffer(mut self, buffer: Vec<u8>, filled: usize) -> Self {
-        self.window.adopt(buffer, filled);
+    /// The bytes `held` in it count as already read from the source. Call it before any read.
+    pub fn with_buffer(mut self, buffer: Vec<u8>, held: Range<usize>) -> Self {
+        self.window.adopt(buffer, held);
         self
     }
 

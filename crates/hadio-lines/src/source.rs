@@ -2,18 +2,19 @@
 
 use std::collections::VecDeque;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::ops::Range;
 
-use hadio_codec::{BlockDecoder, Receipt};
+use hadio_codec::{BlockDecoder, Receipt, Refill};
 
 use crate::Position;
 
+type RefillFn<T> = fn(&mut T, &mut [u8], &mut Range<usize>) -> io::Result<usize>;
+
 pub(crate) enum Source<R> {
     /// Text offsets are the stream's own, and the split ends at `limit`.
-    Stream {
-        text: R,
-        limit: u64,
-    },
-    Blocks(Box<Blocks<R>>),
+    Stream { text: R, limit: u64 },
+    /// With the way to refill from them, which exists only where `R` is a plain `Read`.
+    Blocks(Box<Blocks<R>>, RefillFn<Blocks<R>>),
 }
 
 /// Decoded blocks as one text, whose offsets count from the split's first block.
@@ -30,21 +31,30 @@ pub(crate) struct Blocks<R> {
 
 impl<R: Read> Source<R> {
     pub(crate) fn blocks(stored: R, decoder: Box<dyn BlockDecoder>) -> Self {
-        Self::Blocks(Box::new(Blocks {
-            stored: BufReader::with_capacity(64 << 10, stored),
-            decoder,
-            block: Vec::new(),
-            handed_out: 0,
-            decoded: 0,
-            starts: VecDeque::new(),
-            limit: u64::MAX,
-        }))
+        Self::Blocks(
+            Box::new(Blocks {
+                stored: BufReader::with_capacity(64 << 10, stored),
+                decoder,
+                block: Vec::new(),
+                handed_out: 0,
+                decoded: 0,
+                starts: VecDeque::new(),
+                limit: u64::MAX,
+            }),
+            Blocks::refill,
+        )
     }
+}
 
-    pub(crate) fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+impl<R: Refill> Source<R> {
+    pub(crate) fn refill(
+        &mut self,
+        buffer: &mut [u8],
+        held: &mut Range<usize>,
+    ) -> io::Result<usize> {
         match self {
-            Self::Stream { text, .. } => text.read(out),
-            Self::Blocks(blocks) => blocks.read(out),
+            Self::Stream { text, .. } => text.refill(buffer, held),
+            Self::Blocks(blocks, refill) => refill(blocks, buffer, held),
         }
     }
 
@@ -52,14 +62,14 @@ impl<R: Read> Source<R> {
     pub(crate) fn limit(&self) -> u64 {
         match self {
             Self::Stream { limit, .. } => *limit,
-            Self::Blocks(blocks) => blocks.limit,
+            Self::Blocks(blocks, _) => blocks.limit,
         }
     }
 
     /// The position of text offset `offset`, and the offset at which the next block starts.
     /// Offsets are asked for in rising order.
     pub(crate) fn locate(&mut self, offset: u64) -> (Position, u64) {
-        let Self::Blocks(blocks) = self else { return (Position::at(offset), u64::MAX) };
+        let Self::Blocks(blocks, _) = self else { return (Position::at(offset), u64::MAX) };
         while blocks.starts.get(1).is_some_and(|&(start, _)| start <= offset) {
             blocks.starts.pop_front();
         }
@@ -71,12 +81,12 @@ impl<R: Read> Source<R> {
     pub(crate) fn receipt(&self) -> Option<Receipt> {
         match self {
             Self::Stream { .. } => None,
-            Self::Blocks(blocks) => Some(blocks.decoder.receipt()),
+            Self::Blocks(blocks, _) => Some(blocks.decoder.receipt()),
         }
     }
 }
 
-impl<R: Read> Blocks<R> {
+impl<R: Read> Read for Blocks<R> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         while self.handed_out == self.block.len() {
             self.block.clear();

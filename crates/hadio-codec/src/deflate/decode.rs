@@ -1,13 +1,18 @@
 //! Reading concatenated gzip members or zlib streams.
 
-use std::io;
+use std::io::{self, Read};
+use std::mem;
+use std::ops::Range;
 
 use crc32fast::Hasher;
-use flate2::{Decompress, DecompressError, FlushDecompress, Status};
+use sirocco::inflate::{Decoder, Error, Progress};
 
 use super::{GZIP_MAGIC, METHOD, Wrapper, starts_zlib_header};
 use crate::input::{Format, Input};
-use crate::{Cause, Quirk};
+use crate::{Cause, Quirk, REFILL_LEN, refill};
+
+/// How far back a match may look.
+const MATCH_REACH: usize = 32 << 10;
 
 #[derive(Clone, Copy)]
 enum Next {
@@ -19,7 +24,11 @@ enum Next {
 pub(super) struct Inflater {
     wrapper: Wrapper,
     /// It handles zlib's wrapper itself, but not gzip's.
-    inflate: Decompress,
+    inflate: Box<Decoder>,
+    /// How much of the stream's text is in the buffer, where it ends with the held bytes.
+    history: usize,
+    /// For `read`, whose caller keeps no history.
+    own: (Vec<u8>, Range<usize>),
     crc: Hasher,
     next: Next,
     padding: Option<u64>,
@@ -29,7 +38,12 @@ impl Inflater {
     pub(super) fn new(wrapper: Wrapper) -> Self {
         Self {
             wrapper,
-            inflate: Decompress::new(wrapper == Wrapper::Zlib),
+            inflate: Box::new(Decoder::new(match wrapper {
+                Wrapper::Gzip => sirocco::Format::Deflate,
+                Wrapper::Zlib => sirocco::Format::Zlib,
+            })),
+            history: 0,
+            own: Default::default(),
             crc: Hasher::new(),
             next: Next::Header,
             padding: None,
@@ -55,28 +69,54 @@ impl Inflater {
             Wrapper::Zlib if starts_zlib_header(first) => {}
             Wrapper::Zlib => return Err(input.no_stream("zlib")),
         }
-        self.inflate.reset(self.wrapper == Wrapper::Zlib);
+        self.inflate.reset();
+        self.history = 0;
         self.crc.reset();
         Ok(true)
     }
 
-    fn inflate(&mut self, input: &mut Input<'_>, out: &mut [u8]) -> io::Result<usize> {
-        let (read_before, written_before) = (self.inflate.total_in(), self.inflate.total_out());
+    fn inflate(
+        &mut self,
+        input: &mut Input<'_>,
+        buffer: &mut [u8],
+        held: &mut Range<usize>,
+    ) -> io::Result<usize> {
+        if held.end > buffer.len().min(REFILL_LEN) / 2 {
+            self.make_room(buffer, held);
+        }
         let stored = input.peek()?;
-        let at_end = stored.is_empty();
-        let status = self.inflate.decompress(stored, out, FlushDecompress::None);
+        let (at_end, read_before) = (stored.is_empty(), self.inflate.total_in());
+        let window = held.end - self.history..refill::limit(buffer, held);
+        let step = self.inflate.decompress(stored, &mut buffer[window], false);
         input.consume((self.inflate.total_in() - read_before) as usize);
-        let written = (self.inflate.total_out() - written_before) as usize;
-        match status {
-            Ok(Status::StreamEnd) => self.next = Next::Trailer,
-            Ok(_) if at_end && written == 0 => return Err(input.cut()),
-            Ok(_) => {}
-            Err(error) => return Err(input.damage(cause(&error))),
+        let Progress { output, done, .. } = step.map_err(|error| input.damage(cause(error)))?;
+        if done {
+            self.next = Next::Trailer;
+        } else if at_end && output.is_empty() {
+            return Err(input.cut());
         }
         if self.wrapper == Wrapper::Gzip {
-            self.crc.update(&out[..written]);
+            self.crc.update(output);
         }
-        Ok(written)
+        self.history += output.len();
+        held.end += output.len();
+        Ok(output.len())
+    }
+
+    /// Drops what neither the caller nor the stream's matches need.
+    fn make_room(&mut self, buffer: &mut [u8], held: &mut Range<usize>) {
+        let window = &mut buffer[held.end - self.history..held.end];
+        if held.len() <= MATCH_REACH {
+            // The held bytes are among those that it moves.
+            let dropped = self.inflate.make_room(window);
+            *held = held.start - dropped..held.end - dropped;
+            self.history -= dropped;
+        } else {
+            let overwritten = window[..self.history.min(MATCH_REACH)].to_vec();
+            self.history -= self.inflate.make_room(window);
+            window[..overwritten.len()].copy_from_slice(&overwritten);
+        }
+        refill::move_to_front(buffer, held, self.history);
     }
 }
 
@@ -84,16 +124,34 @@ impl Format for Inflater {
     fn reset(&mut self) {
         self.next = Next::Header;
         self.padding = None;
+        self.own.1 = 0..0;
     }
 
     fn read(&mut self, input: &mut Input<'_>, out: &mut [u8]) -> io::Result<usize> {
+        let (mut buffer, mut held) = mem::take(&mut self.own);
+        if buffer.is_empty() {
+            buffer = vec![0; REFILL_LEN];
+        }
+        let refilled =
+            if held.is_empty() { self.refill(input, &mut buffer, &mut held) } else { Ok(0) };
+        let count = (&buffer[held.clone()]).read(out)?;
+        self.own = (buffer, held.start + count..held.end);
+        refilled.map(|_| count)
+    }
+
+    fn refill(
+        &mut self,
+        input: &mut Input<'_>,
+        buffer: &mut [u8],
+        held: &mut Range<usize>,
+    ) -> io::Result<usize> {
         loop {
             match self.next {
                 Next::Header => match self.start_member(input)? {
                     true => self.next = Next::Body,
                     false => return Ok(0),
                 },
-                Next::Body => match self.inflate(input, out)? {
+                Next::Body => match self.inflate(input, buffer, held)? {
                     0 => {}
                     written => return Ok(written),
                 },
@@ -115,11 +173,11 @@ impl Format for Inflater {
     }
 }
 
-fn cause(error: &DecompressError) -> Cause {
-    match error.message() {
-        Some(message) if message.contains("checksum") => Cause::Checksum,
-        Some(_) => Cause::corrupt("invalid deflate stream"),
-        None => Cause::Unsupported("a preset dictionary"),
+fn cause(error: Error) -> Cause {
+    match error {
+        Error::ChecksumMismatch => Cause::Checksum,
+        Error::PresetDictionary => Cause::Unsupported("a preset dictionary"),
+        _ => Cause::corrupt("invalid deflate stream"),
     }
 }
 

@@ -2,11 +2,10 @@
 
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 
-use hadio_codec::{Codec, Decoder, ParallelReader, Quirk};
+use hadio_codec::{Codec, Decoder, ParallelReader, Quirk, REFILL_LEN};
 use hadio_fs::Kind;
 
 use super::layers::Bytes;
-use super::peek::BUFFER_SIZE;
 use super::{Place, Scanner};
 use crate::Error;
 
@@ -59,7 +58,7 @@ impl Scanner<'_> {
         let mut rest = self.stored(file, head.len() as u64..u64::MAX)?;
         let started = rest.seek(SeekFrom::Start(head.len() as u64)).and_then(|_| {
             let stored =
-                io::Cursor::new(head.to_vec()).chain(BufReader::with_capacity(BUFFER_SIZE, rest));
+                io::Cursor::new(head.to_vec()).chain(BufReader::with_capacity(REFILL_LEN, rest));
             ParallelReader::new(codec, stored, threads)
         });
         // Without more threads, this one does the work.

@@ -1,9 +1,10 @@
 //! Taking off one wrapping at a time.
 
 use std::io::{self, BufRead, Read};
+use std::ops::Range;
 use std::sync::Arc;
 
-use hadio_codec::{Codec, Decoder, HEAD_LEN};
+use hadio_codec::{Codec, Decoder, REFILL_LEN, Refill};
 
 use super::content::{Content, inner_name, recognise};
 use super::peek::Peek;
@@ -13,22 +14,21 @@ use crate::{Error, Fault, Sink};
 /// How many codecs and archives may wrap a text. A file can be made to contain itself.
 const MAX_DEPTH: u32 = 8;
 
-pub(super) type Bytes<'a> = Peek<&'a mut dyn Read>;
+pub(super) type Bytes<'a> = Peek<'a, dyn Refill + 'a>;
 
 /// A decoder's output. Its own failures leave here marked with its place.
 struct Decoded<'a> {
     decoder: &'a mut dyn Decoder,
     stored: &'a mut dyn BufRead,
     place: Place<'a>,
-    failed: bool,
     /// A failure other than a cut. A reader that looked ahead may never pass it on.
     damage: Option<Fault>,
 }
 
-impl Read for Decoded<'_> {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        let read = match self.decoder.read(self.stored, out) {
-            Ok(0) if self.place.cut_short && !out.is_empty() => Err(self.place.salvage_end()),
+impl Refill for Decoded<'_> {
+    fn refill(&mut self, buffer: &mut [u8], held: &mut Range<usize>) -> io::Result<usize> {
+        let read = match self.decoder.refill(self.stored, buffer, held) {
+            Ok(0) if self.place.cut_short => Err(self.place.salvage_end()),
             Err(error) if error.kind() == io::ErrorKind::Interrupted => return Err(error),
             Err(error) => {
                 let error = self.place.blame(error);
@@ -41,7 +41,6 @@ impl Read for Decoded<'_> {
             }
             read => read,
         };
-        self.failed |= read.is_err();
         read
     }
 }
@@ -50,7 +49,7 @@ impl Scanner<'_> {
     /// Reads the records in `bytes`, whatever they are wrapped in.
     pub(super) fn layer<E: From<Error> + Send>(
         &mut self,
-        bytes: &mut dyn Read,
+        bytes: &mut dyn Refill,
         place: Place<'_>,
         sink: &mut dyn Sink<Error = E>,
     ) -> Scan<E> {
@@ -60,12 +59,13 @@ impl Scanner<'_> {
         }
         let place = Place { layer: self.layers, ..place };
         self.layers += 1;
-        let mut bytes = Peek::new(bytes, self.buffers.pop(), HEAD_LEN);
+        let mut bytes = Peek::new(bytes, self.buffers.pop());
         let (head, whole) = bytes.head();
         let content = recognise(&self.input.options.registry, place.name, head, whole);
         if let Some(findings) = &mut self.findings {
             findings.note(&content, head, whole, place.depth);
         }
+        let is_text = matches!(content, Content::Text);
         let scanned = match content {
             Content::Text => self.text(&mut bytes, place, sink),
             Content::Compressed(codec) => self.compressed(codec, &mut bytes, place, sink),
@@ -76,13 +76,24 @@ impl Scanner<'_> {
                 Err(Fault::stop(place.path, place.layer, None, cause).into())
             }
         };
-        self.recycle(bytes.take_buffer().0);
+        // What looks like damage inside may be damage to a codec round it, whose checksum is yet to come.
+        if place.depth > 0
+            && !is_text
+            && matches!(&scanned, Err(Stop::Input(Error::Fault(fault))) if fault.offset.is_some())
+            && let Err(error) = bytes.drain()
+        {
+            match place.blame(error) {
+                Error::Fault(_) => {}
+                error => return Err(error.into()),
+            }
+        }
+        self.recycle(bytes.into_buffer());
         scanned
     }
 
     pub(super) fn recycle(&mut self, buffer: Vec<u8>) {
         // One that grew for a long record is let go.
-        if buffer.len() == super::peek::BUFFER_SIZE {
+        if buffer.len() == REFILL_LEN {
             self.buffers.push(buffer);
         }
     }
@@ -132,22 +143,12 @@ impl Scanner<'_> {
         place: Place<'_>,
         sink: &mut dyn Sink<Error = E>,
     ) -> Scan<E> {
-        let mut decoded = Decoded { decoder, stored, place, failed: false, damage: None };
+        let mut decoded = Decoded { decoder, stored, place, damage: None };
         let scanned = self.layer(
             &mut decoded,
             Place { depth: place.depth + 1, cut_short: false, ..place },
             sink,
         );
-        // What looks like damage inside may be damage to this layer that its checksum has yet to show.
-        if matches!(&scanned, Err(Stop::Input(Error::Fault(fault))) if fault.offset.is_some())
-            && !decoded.failed
-            && let Err(error) = io::copy(&mut decoded, &mut io::sink())
-        {
-            match place.blame(error) {
-                Error::Fault(_) => {}
-                error => return Err(error.into()),
-            }
-        }
         match (scanned, decoded.damage) {
             (Err(Stop::Input(Error::Fault(_))), Some(damage)) => Err(damage.into()),
             (scanned, _) => scanned,

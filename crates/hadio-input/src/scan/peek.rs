@@ -1,88 +1,113 @@
 use std::io::{self, BufRead, Read, Seek, SeekFrom};
 use std::mem;
+use std::ops::Range;
 
-/// The size of every pooled buffer: what a line reader wants, so that one can be handed on filled.
-pub(super) const BUFFER_SIZE: usize = 256 << 10;
+use hadio_codec::{HEAD_LEN, REFILL_LEN, Refill};
 
 /// A buffered reader over a pooled buffer, whose head can be seen before it is read.
-pub(super) struct Peek<R> {
-    inner: R,
+pub(super) struct Peek<'a, R: ?Sized> {
     buffer: Vec<u8>,
-    start: usize,
-    end: usize,
+    held: Range<usize>,
+    rest: Rest<'a, R>,
+}
+
+/// The source after its head.
+pub(super) struct Rest<'a, R: ?Sized> {
+    inner: &'a mut R,
     at_end: bool,
+    has_failed: bool,
     /// Met while looking ahead, and held back until the bytes before it are read.
     failure: Option<io::Error>,
 }
 
-impl<R: Read> Peek<R> {
-    /// Reads until it holds `wanted` bytes, the end, or a failure.
-    pub(super) fn new(inner: R, buffer: Option<Vec<u8>>, wanted: usize) -> Self {
-        let buffer = buffer
-            .filter(|buffer| buffer.len() >= BUFFER_SIZE)
-            .unwrap_or_else(|| vec![0; BUFFER_SIZE]);
-        let mut peek = Self { inner, buffer, start: 0, end: 0, at_end: false, failure: None };
-        while peek.end < wanted.min(BUFFER_SIZE) && !peek.at_end && peek.failure.is_none() {
-            match peek.inner.read(&mut peek.buffer[peek.end..BUFFER_SIZE]) {
-                Ok(count) => (peek.end, peek.at_end) = (peek.end + count, count == 0),
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Err(error) => peek.failure = Some(error),
-            }
+impl<R: Refill + ?Sized> Refill for Rest<'_, R> {
+    fn refill(&mut self, buffer: &mut [u8], held: &mut Range<usize>) -> io::Result<usize> {
+        self.failure.take().map_or(Ok(()), Err)?;
+        let count = if self.at_end {
+            0
+        } else {
+            self.inner.refill(buffer, held).inspect_err(|_| self.has_failed = true)?
+        };
+        self.at_end = count == 0;
+        Ok(count)
+    }
+}
+
+impl<'a, R: Refill + ?Sized> Peek<'a, R> {
+    /// Reads until it holds enough to recognise, the end, or a failure.
+    pub(super) fn new(inner: &'a mut R, buffer: Option<Vec<u8>>) -> Self {
+        let (mut buffer, mut held) = (buffer.unwrap_or_else(|| vec![0; REFILL_LEN]), 0..0);
+        let mut rest = Rest { inner, at_end: false, has_failed: false, failure: None };
+        while held.len() < HEAD_LEN && !rest.at_end && rest.failure.is_none() {
+            rest.failure = rest
+                .refill(&mut buffer, &mut held)
+                .err()
+                .filter(|error| error.kind() != io::ErrorKind::Interrupted);
         }
-        peek
+        Self { buffer, held, rest }
     }
 
     /// The bytes read so far, and whether they are all there is.
     pub(super) fn head(&self) -> (&[u8], bool) {
-        (&self.buffer[self.start..self.end], self.at_end)
+        (&self.buffer[self.held.clone()], self.rest.at_end)
     }
 
-    /// Gives up the buffer with the length of the head in it. Reads go on after the head, unbuffered.
-    pub(super) fn take_buffer(&mut self) -> (Vec<u8>, usize) {
-        self.start = 0;
-        (mem::take(&mut self.buffer), mem::take(&mut self.end))
+    /// Gives up the buffer, the place of the head in it, and the source that goes on refilling it.
+    pub(super) fn hand_over(&mut self) -> (Vec<u8>, Range<usize>, Rest<'_, R>) {
+        let Rest { inner, at_end, failure, .. } = &mut self.rest;
+        (
+            mem::take(&mut self.buffer),
+            mem::take(&mut self.held),
+            Rest {
+                inner: &mut **inner,
+                at_end: *at_end,
+                has_failed: false,
+                failure: failure.take(),
+            },
+        )
+    }
+
+    pub(super) fn into_buffer(self) -> Vec<u8> {
+        self.buffer
+    }
+
+    /// Reads on to the end, unless the source has failed already.
+    pub(super) fn drain(&mut self) -> io::Result<()> {
+        if self.rest.has_failed { Ok(()) } else { io::copy(self, &mut io::sink()).map(drop) }
     }
 
     /// Fails if looking ahead did.
     pub(super) fn check(&mut self) -> io::Result<()> {
-        self.failure.take().map_or(Ok(()), Err)
+        self.rest.failure.take().map_or(Ok(()), Err)
     }
 }
 
-impl<R: Read> Read for Peek<R> {
+impl<R: Refill + ?Sized> Read for Peek<'_, R> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        if self.start < self.end {
-            let count = (&self.buffer[self.start..self.end]).read(out)?;
-            self.start += count;
-            return Ok(count);
-        }
-        self.check()?;
-        if self.at_end { Ok(0) } else { self.inner.read(out) }
+        let count = self.fill_buf()?.read(out)?;
+        self.consume(count);
+        Ok(count)
     }
 }
 
-impl<R: Read> BufRead for Peek<R> {
+impl<R: Refill + ?Sized> BufRead for Peek<'_, R> {
     #[inline]
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
-        if self.start == self.end && !self.at_end {
-            self.check()?;
-            self.buffer.resize(BUFFER_SIZE, 0);
-            (self.start, self.end) = (0, 0);
-            self.end = self.inner.read(&mut self.buffer)?;
-            self.at_end = self.end == 0;
+        if self.held.is_empty() {
+            self.rest.refill(&mut self.buffer, &mut self.held)?;
         }
-        Ok(&self.buffer[self.start..self.end])
+        Ok(self.head().0)
     }
 
     #[inline]
     fn consume(&mut self, count: usize) {
-        self.start = (self.start + count).min(self.end);
+        self.held.start = (self.held.start + count).min(self.held.end);
     }
 }
 
-impl<R: Read + Seek> Seek for Peek<R> {
+impl<R: Read + Seek> Seek for Peek<'_, R> {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        (self.start, self.end, self.at_end) = (0, 0, false);
-        self.inner.seek(to)
+        (self.held, self.rest.at_end) = (0..0, false);
+        self.rest.inner.seek(to)
     }
 }

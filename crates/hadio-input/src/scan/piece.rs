@@ -1,6 +1,5 @@
 //! Reading part of a file, and looking at its start to learn how.
 
-use hadio_codec::HEAD_LEN;
 use hadio_lines::Reader;
 use hadio_split::Piece;
 
@@ -70,17 +69,17 @@ impl Scanner<'_> {
         let blame = |error| place.blame(error);
 
         let mut stored = self.stored(place.file, range.clone())?;
-        let mut peek = Peek::new(&mut stored, self.buffers.pop(), HEAD_LEN);
+        let mut peek = Peek::new(&mut stored, self.buffers.pop());
         peek.check().map_err(blame)?;
         let (head, whole) = peek.head();
         let content = recognise(&options.registry, place.name, head, whole);
         if let Content::Sequence = content {
             self.totals.cut_files.insert(piece.file);
             let scanned = self.sequence_piece(&mut peek, range, place, sink);
-            self.recycle(peek.take_buffer().0);
+            self.recycle(peek.into_buffer());
             return scanned;
         }
-        let (buffer, _) = peek.take_buffer();
+        let buffer = peek.into_buffer();
         let can_be_cut = options.encoding.is_none() && options.format.can_be_cut();
         let (reader, codec) = match content {
             Content::Text if can_be_cut => (Reader::for_split(stored, range, &options.lines), None),
@@ -91,7 +90,7 @@ impl Scanner<'_> {
             _ => return Ok(()),
         };
         self.totals.cut_files.insert(piece.file);
-        let mut reader = reader.map_err(blame)?.with_buffer(buffer, 0);
+        let mut reader = reader.map_err(blame)?.with_buffer(buffer, 0..0);
         self.feed(&mut reader, place, part, sink)?;
         if let Some((codec, receipt)) = codec.zip(reader.receipt()) {
             let (file, start, codec) = (piece.file, piece.start, codec.name().into());

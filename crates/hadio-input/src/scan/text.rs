@@ -1,8 +1,9 @@
 //! The innermost layer of a text file: from bytes to batches.
 
-use std::io::{BufRead, Read};
+use std::io::BufRead;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use hadio_codec::Refill;
 use hadio_lines::{Position, Reader};
 
 use super::content::is_utf16;
@@ -54,8 +55,8 @@ impl Scanner<'_> {
             return self.pass_on(bytes, place, sink);
         }
         self.refuse_utf16(bytes.head().0, &place)?;
-        let (buffer, filled) = bytes.take_buffer();
-        let mut reader = Reader::new(bytes, &options.lines).with_buffer(buffer, filled);
+        let (buffer, head, rest) = bytes.hand_over();
+        let mut reader = Reader::new(rest, &options.lines).with_buffer(buffer, head);
         let splittable = place.splittable && options.lines.delimiter.splits_at_bytes();
         let fed = self.feed(&mut reader, place, Part::Whole { splittable }, sink);
         self.recycle(reader.into_buffer());
@@ -93,7 +94,7 @@ impl Scanner<'_> {
 
     pub(super) fn feed<E: From<Error> + Send>(
         &mut self,
-        reader: &mut Reader<impl Read>,
+        reader: &mut Reader<impl Refill>,
         place: Place<'_>,
         part: Part,
         sink: &mut dyn Sink<Error = E>,

@@ -6,7 +6,7 @@ use hashbrown::HashTable;
 use crate::Value;
 
 /// With few keys the index stays nearly empty, so that a lookup all but never has a second probe to mispredict.
-const SPARSE: usize = 3 << 10;
+const SPARSE: usize = 896;
 
 /// A map from borrowed byte keys to values. Keys lie end to end, so a new one costs no allocation.
 pub(super) struct Table<V> {
