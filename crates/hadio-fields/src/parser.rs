@@ -14,7 +14,7 @@ use crate::{Error, FileFacts, Sum, Tally};
 
 /// How many of a file's first records are parsed even if a filter would pass them over.
 const SAMPLE_SIZE: u32 = 32;
-/// A record that has every field counts for this many, so that sampling costs small files little.
+/// While all have every field, each counts for this many, so that sampling costs small files little.
 const FIT_WORTH: u32 = 8;
 /// How many of those that don't fit are examined for their real format.
 const GUESSES: u32 = 4;
@@ -254,7 +254,8 @@ impl Parser {
             && !undivided
             && self.plan.slots.iter().all(|&slot| self.spans[slot] != Span::ABSENT)
             && !self.tests.iter().any(is_not_number);
-        if fits && self.plan.slots.iter().all(|&slot| !self.spans[slot].is_missing()) {
+        let all_fit = fits && self.guesses_left == GUESSES;
+        if all_fit && self.plan.slots.iter().all(|&slot| !self.spans[slot].is_missing()) {
             self.sample_left = self.sample_left.saturating_sub(FIT_WORTH - 1);
         } else if !fits && self.guesses_left > 0 && !record.is_empty() {
             self.guesses_left -= 1;

@@ -14,6 +14,7 @@ mod damage;
 mod detect;
 mod pieces;
 mod public;
+mod refill;
 mod samples;
 mod settings;
 mod support;
