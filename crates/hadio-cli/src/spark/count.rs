@@ -75,7 +75,7 @@ impl<'a> CountOnSpark<'a> {
         // What is wrong with the count should not wait for Spark to start.
         tasks.partitions(1)?;
         let output = tasks.output.map(|(staging, _)| staging.folder());
-        let mut job = Job::new::<CountFlags>(self.conf, tasks.work.folder(), output)?;
+        let mut job = Job::new::<CountFlags>(self.conf, Some(tasks.work.folder()), output)?;
         let workers = &self.input.options().workers;
         let cluster =
             self.cluster.insert(Cluster::start(self.flags, self.resources.memory, workers)?);

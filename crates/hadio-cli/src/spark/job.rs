@@ -12,6 +12,7 @@ use hadio_conf::Configuration;
 use hadio_fs::{Name, Uri};
 use hadio_input::SavedPlan;
 use hadio_job::Share;
+use hadio_job::compact::Unit;
 use serde::{Deserialize, Serialize};
 
 use crate::commands::Cli;
@@ -33,8 +34,8 @@ pub(super) struct Job {
     /// The settings that a worker must find in its own `HADOOP_CONF_DIR`.
     #[serde(default)]
     withheld: Vec<String>,
-    /// The folder for partial results.
-    pub(super) work: Uri,
+    /// The folder for a count's partial results.
+    pub(super) work: Option<Uri>,
     /// The folder for attempts at the output's files.
     pub(super) output: Option<Uri>,
     pub(super) plan: Option<SavedPlan>,
@@ -45,13 +46,14 @@ pub(super) struct Job {
 pub(super) enum Task {
     Map { splits: Range<usize>, partitions: usize },
     Reduce(Share),
+    Compact(Vec<Unit>),
 }
 
 impl Job {
     /// The job of this process's command line, of which tasks are given the flags that `F` has.
     pub(super) fn new<F: Parser>(
         conf: &Configuration,
-        work: &Uri,
+        work: Option<&Uri>,
         output: Option<&Uri>,
     ) -> Result<Self> {
         let export = conf.export(&known_keys())?;
@@ -60,7 +62,7 @@ impl Job {
             arguments: typed_flags(&F::command()),
             settings: export.settings.into_iter().collect(),
             withheld: export.withheld,
-            work: work.clone(),
+            work: work.cloned(),
             output: output.cloned(),
             plan: None,
         })

@@ -4,6 +4,7 @@
 //! are all that a worker is told.
 
 mod cluster;
+mod compact;
 mod count;
 mod damage;
 mod job;

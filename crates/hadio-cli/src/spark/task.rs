@@ -9,6 +9,7 @@ use clap::{Args, Parser};
 use hadio_conf::Configuration;
 use hadio_fs::ErrorKind;
 use hadio_input::{Input, Options, Split, Workers};
+use hadio_job::compact::{Compact, Unit};
 use hadio_job::{CountTasks, MapOutput, Resources, Share};
 use hadio_output::{OutputOptions, Staging};
 use serde::de::DeserializeOwned;
@@ -29,7 +30,7 @@ Examples:
   cat job.json map-0.json | hadio task -j 1 > mapped-0.json";
 
 const OUT_OF_REACH: &str = "Every worker must see the inputs, the output's folder and the work \
-    folder at the same paths as the launcher, and may need leave to write: use hdfs://, s3:// or a \
+    folder at the same paths as the launcher, and be allowed to write to the last two: use hdfs://, s3:// or a \
     folder that they all mount.";
 /// As many as a job may have part files.
 const MOST_PARTITIONS: usize = 100_000;
@@ -49,6 +50,14 @@ pub(crate) struct Flags {
 pub(super) struct CountFlags {
     #[command(flatten)]
     grouping: Grouping,
+    #[command(flatten)]
+    records: RecordFlags,
+}
+
+/// The same for `compact`.
+#[derive(Debug, Parser)]
+#[command(no_binary_name = true)]
+pub(super) struct RecordFlags {
     #[command(flatten)]
     reporting: Reporting,
     #[command(flatten)]
@@ -82,6 +91,7 @@ impl Flags {
         match task {
             Task::Map { splits, partitions } => worker.map(splits, partitions),
             Task::Reduce(share) => worker.reduce(&share),
+            Task::Compact(units) => worker.compact(&units),
         }
         .map_err(explain)
     }
@@ -114,19 +124,34 @@ impl Worker {
         run: impl FnOnce(CountTasks<'_>) -> Result<T>,
     ) -> Result<()> {
         let Self { job, conf, options } = self;
-        let (flags, mut selected) = (job.flags::<CountFlags>()?, options.clone());
-        flags.select.apply(&mut selected)?;
-        flags.reporting.apply(&mut selected);
+        let flags: CountFlags = job.flags()?;
+        let work = job.work.as_ref().ok_or_else(|| usage("a count's job needs a work folder"))?;
         let staging =
             job.output.as_ref().map(|dir| Staging::new(&options.stores, dir)).transpose()?;
         let how = staging.as_ref().map(|_| OutputOptions::from_conf(conf, &options.registry));
         print(&run(CountTasks {
             count: &flags.grouping.count(),
-            input: &Input::of_files(files, selected)?,
+            input: &Input::of_files(files, self.options_with(&flags.records)?)?,
             resources: &Resources::from_conf(conf, &options.registry)?,
-            work: &Staging::new(&options.stores, &job.work)?,
+            work: &Staging::new(&options.stores, work)?,
             output: staging.as_ref().zip(how.transpose()?.as_ref()),
         })?)
+    }
+
+    fn compact(&self, units: &[Unit]) -> Result<()> {
+        let output = self.job.output.as_ref();
+        let output = output.ok_or_else(|| usage("a compact task's job needs an output"))?;
+        let staging = Staging::new(&self.options.stores, output)?;
+        let compact = Compact::new(&self.conf, self.options_with(&self.job.flags()?)?)?;
+        let staged = units.iter().map(|unit| compact.run_unit(unit, &staging));
+        print(&staged.collect::<Result<Vec<_>, _>>()?)
+    }
+
+    fn options_with(&self, flags: &RecordFlags) -> Result<Options> {
+        let mut options = self.options.clone();
+        flags.select.apply(&mut options)?;
+        flags.reporting.apply(&mut options);
+        Ok(options)
     }
 }
 

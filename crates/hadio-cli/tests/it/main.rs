@@ -12,3 +12,4 @@ mod reading;
 mod recognition;
 mod run;
 mod settings;
+mod spark;

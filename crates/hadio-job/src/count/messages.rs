@@ -23,6 +23,8 @@ pub struct MapOutput {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Share {
     pub(super) partitions: Range<usize>,
+    /// How many partitions there are in all.
+    pub(super) of: usize,
     pub(super) slices: Vec<Slice>,
 }
 
@@ -57,7 +59,11 @@ impl Share {
                 let bytes = map.start_of(first)..map.start_of(end);
                 (!bytes.is_empty()).then(|| Slice { file: map.file.clone(), bytes })
             };
-            Self { partitions: first..end, slices: maps.iter().filter_map(slice).collect() }
+            Self {
+                partitions: first..end,
+                of: partitions,
+                slices: maps.iter().filter_map(slice).collect(),
+            }
         };
         (0..tasks).map(share).collect()
     }

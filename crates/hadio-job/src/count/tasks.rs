@@ -107,12 +107,14 @@ impl CountTasks<'_> {
 
     /// The reduce task: combines the groups of `share`, and writes them in their final order.
     pub fn reduce(&self, share: &Share) -> Result<ReduceOutput, Error> {
-        self.count.sort.check(self.count)?;
+        if self.partitions(share.of)? != share.of || share.partitions.end > share.of {
+            return Err(Error::Invalid("a reduce task's partitions are not the job's".into()));
+        }
         let (partial, spill) = self.new_partial();
         self.fetch(&share.slices, &partial)?;
 
         let parts = self.reducers_output().map_or(1, |(_, options)| options.reduces);
-        if share.partitions.contains(&partition(b"", parts)) {
+        if share.partitions.contains(&partition(b"", share.of)) {
             partial.ensure_total(self.count)?;
         }
         let by_key = self.output.is_some() && self.count.top.is_none();

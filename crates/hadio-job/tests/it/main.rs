@@ -1,5 +1,6 @@
 //! Jobs, from input files to committed output.
 
+mod count_tasks;
 mod examples;
 mod failures;
 #[path = "../../../../tests/support/files.rs"]

@@ -7,11 +7,14 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use clap::{ArgGroup, Args};
+use hadio_conf::Configuration;
 use hadio_fs::{Glob, Uri};
+use hadio_input::Options;
 use hadio_job::compact::{Compact, InPlace, Regex, Summary};
 
 use crate::failure::usage;
 use crate::flags::{self, Reading, Reporting};
+use crate::spark::SparkFlags;
 use crate::{progress, terminal};
 
 const EXAMPLES: &str = r"Files merge within one directory, if their names are the same but for digits and UUIDs.
@@ -71,6 +74,9 @@ pub(crate) struct Flags {
 
     #[command(flatten)]
     reading: Reading,
+
+    #[command(flatten)]
+    spark: SparkFlags,
 }
 
 fn age(text: &str) -> Result<Duration, &'static str> {
@@ -92,13 +98,16 @@ fn age(text: &str) -> Result<Duration, &'static str> {
 
 impl Flags {
     pub(crate) fn run(self) -> Result<ExitCode> {
+        if self.in_place && self.spark.is_used() {
+            return Err(usage("--in-place runs on one machine; with --spark, use -o DIR"));
+        }
         let started = Instant::now();
         let mut conf = self.reading.configuration()?;
         flags::set_codec(&mut conf, self.codec.as_deref())?;
         let mut options = self.reading.options(&conf)?;
         self.reporting.apply(&mut options);
         let (workers, stats) = (options.workers.clone(), options.count_records);
-        let mut compact = Compact::new(&conf, options)?;
+        let mut compact = Compact::new(&conf, options.clone())?;
         compact.target_size = self.target_size;
         compact.group_by.clone_from(&self.group_by);
         compact.decompress =
@@ -106,7 +115,9 @@ impl Flags {
         compact.no_header = self.no_header;
 
         progress::stop_gently(&workers)?;
-        let summary = progress::show(&workers, self.reading.quiet, || self.compact(&compact))?;
+        let summary = progress::show(&workers, self.reading.quiet, || {
+            self.compact(&compact, &conf, &options)
+        })?;
         print::messages(&summary, self.in_place);
         let printed = terminal::with_stdout(|out| {
             if self.json {
@@ -127,12 +138,19 @@ impl Flags {
         }
     }
 
-    fn compact(&self, compact: &Compact) -> Result<Summary> {
+    fn compact(
+        &self,
+        compact: &Compact,
+        conf: &Configuration,
+        options: &Options,
+    ) -> Result<Summary> {
         let paths = &self.reading.paths;
         if let Some(dir) = &self.output {
             let plan = compact.plan(paths)?;
             return Ok(if self.dry_run {
                 plan.summary()
+            } else if self.spark.is_used() {
+                self.spark.compact(conf, options, &plan, &Uri::parse(dir))?
             } else {
                 compact.write(&plan, &Uri::parse(dir))?
             });

@@ -1,0 +1,161 @@
+//! The launcher and `hadio task`, with this test in the driver's place. Real Spark is in `tests/interop`.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::net::UnixStream;
+
+use serde_json::{Value, json};
+
+use crate::files::{Dir, assert_holds, compress, flipped, lines};
+use crate::run::Ran;
+
+/// Passes on its arguments, and lasts until the test closes the pipe.
+const SPARK_SUBMIT: &str = r#"#!/bin/sh
+printf '%s\n' "$@" '' >"$SPARK_HOME/arguments"
+read -r _ <"$SPARK_HOME/lifeline"
+"#;
+
+fn install_spark_submit(dir: &Dir, script: &str) {
+    // Another thread's child could inherit a file that we had open, and make it busy.
+    let source = dir.write("spark/bin/source", script);
+    fs::set_permissions(&source, PermissionsExt::from_mode(0o755)).unwrap();
+    let setup = "cp -p spark/bin/source spark/bin/spark-submit && rm -f spark/arguments spark/lifeline \
+                 && mkfifo spark/arguments spark/lifeline";
+    dir.run_after(&format!("PATH=/usr/bin:/bin && {setup}"), "--version").succeeds();
+}
+
+/// Runs `line` with `--spark`, and each task twice. `meddle` is given each round before it runs.
+fn on_spark(dir: &Dir, line: &str, mut meddle: impl FnMut(&Value)) -> Ran {
+    install_spark_submit(dir, SPARK_SUBMIT);
+    let mut launcher = dir.command(&format!("{line} --spark nowhere --spark-work-dir work"));
+    let launcher = launcher.env("SPARK_HOME", dir.join("spark")).spawn().unwrap();
+    let arguments = fs::read_to_string(dir.join("spark/arguments")).unwrap();
+    let lifeline = fs::File::create(dir.join("spark/lifeline")).unwrap();
+    let socket = arguments.lines().find(|word| word.ends_with("/socket")).unwrap();
+    let socket = UnixStream::connect(socket).unwrap();
+    let ran = std::thread::spawn(|| Ran::from(launcher.wait_with_output().unwrap()));
+
+    writeln!(&socket, "{}", json!({"ready": {"cores": 2, "task_cores": 2}})).unwrap();
+    for round in BufReader::new(&socket).lines() {
+        let round: Value = serde_json::from_str(&round.unwrap()).unwrap();
+        meddle(&round);
+        let run = |task: &Value| {
+            let request = [&round["job"], task].map(|line| line.as_str().unwrap()).join("\n");
+            let [_, ran] = [(); 2].map(|()| dir.pipe(request.as_bytes(), "task"));
+            if ran.code == Some(0) { Ok(ran.text()) } else { Err(ran) }
+        };
+        let reply = match round["tasks"].as_array().unwrap().iter().map(run).collect() {
+            Ok::<Vec<_>, _>(results) => json!({ "results": results }),
+            Err(Ran { code, stderr, .. }) => {
+                json!({"task_failed": {"host": "w1", "status": code, "stderr": stderr}})
+            }
+        };
+        writeln!(&socket, "{reply}").unwrap();
+    }
+    drop(lifeline);
+    let ran = ran.join().unwrap();
+    assert_eq!(dir.names("work"), [""; 0]);
+    ran
+}
+
+/// Without the lines of `--stats` that depend on the plan or the clock.
+fn steady(mut ran: Ran) -> Ran {
+    let varies = ["Launched", "output bytes", "materialized", "Spilled", "Time: "];
+    let kept = ran.stderr.lines().filter(|line| !varies.iter().any(|word| line.contains(word)));
+    ran.stderr = kept.collect::<Vec<_>>().join("\n");
+    ran
+}
+
+#[track_caller]
+fn check(dir: &Dir, line: &str) -> Ran {
+    let local = steady(dir.run(line));
+    assert_eq!(steady(on_spark(dir, line, |_| {})), local, "{line}");
+    local
+}
+
+#[test]
+fn flags_reach_the_tasks_as_they_were_typed() {
+    let dir = Dir::with("in/a $(x).csv", "# note\nwho;n\n-a b;1\n\"q;\"\"\";x\n-a b;2.5\nz\n");
+    dir.write("in/b.csv.gz", compress("gzip", "who;n\n`c`;7\n-a b;4\n"));
+    let csv = "count in --split-size 10 --format csv --sep ; --header --skip-prefix # --stats";
+    let ran = check(&dir, &format!("{csv} --by who --by @name --sum n --distinct n --json"));
+    assert_holds(ran.succeeds().stderr, &["not a number", "Map output records=6"]);
+    let ran = check(&dir, &format!("{csv} --grep '-a b' --where n>1 --by n --sort key --top 1"));
+    assert_eq!(ran.text(), "2.5\t1\n");
+    assert_eq!(check(&dir, "count in --where @name=none").text(), "0\n");
+    check(&dir, "count in --by 5").fails(1, &["--sep"]);
+}
+
+#[test]
+fn damage_is_skipped_or_salvaged_as_it_is_locally() {
+    let (gzip, bzip2) = (compress("gzip", lines(0..9000)), compress("bzip2", lines(0..40_000)));
+    let dir = Dir::with("in/a", lines(0..100));
+    dir.write("in/b.bz2", flipped(&bzip2, bzip2.len() / 2));
+    dir.write("in/c.gz", &gzip[..gzip.len() / 2]);
+    // Only the stream's checksum is wrong, which no one piece can tell.
+    dir.write("in/d.bz2", flipped(&bzip2, bzip2.len() - 2));
+    dir.write("in/e.bz2", &bzip2);
+    let count = format!("count in --split-size {} --by @name --stats", bzip2.len() / 2);
+    for policy in ["skip", "salvage"] {
+        let ran = check(&dir, &format!("{count} --on-error {policy}")).succeeds();
+        assert_holds(ran.stderr, &["b.bz2", "c.gz", "d.bz2"]);
+    }
+    on_spark(&dir, &count, |_| {}).fails(1, &["a task on w1 failed: ", "b.bz2: damaged at byte"]);
+}
+
+#[test]
+fn outputs_are_those_of_a_local_run() {
+    let dir = Dir::new();
+    for file in 0..6 {
+        dir.write(format!("in/{}/{file}.csv", file % 3), format!("name\n{}", lines(file..50)));
+    }
+    let commands = [
+        "count in --by 1 --codec gzip -D mapreduce.job.reduces=3",
+        "compact in --header --codec zstd --json",
+    ];
+    for (index, line) in commands.iter().enumerate() {
+        let local = dir.run(&format!("{line} -o local{index}")).succeeds();
+        assert_eq!(on_spark(&dir, &format!("{line} -o spark{index}"), |_| {}), local);
+        let read = |name| dir.run(&format!("count {name}{index} --by @name --by 0")).succeeds();
+        assert_eq!(read("spark"), read("local"));
+    }
+    assert_eq!(dir.names(""), ["in", "local0", "local1", "spark", "spark0", "spark1", "work"]);
+}
+
+#[test]
+fn tasks_are_told_no_secret() {
+    let (dir, mut told) = (Dir::with("in", "a\n"), String::new());
+    let line = "count in -D fs.s3a.secret.key=hunter2 -D other=${fs.s3a.secret.key} -D plain=seen";
+    on_spark(&dir, line, |round| told = round.to_string()).prints("1\n");
+    assert!(told.contains("seen") && !told.contains("hunter2"), "{told}");
+}
+
+#[test]
+fn an_input_that_changed_or_is_out_of_reach_fails_the_job() {
+    let dir = Dir::with("in", "a\n");
+    on_spark(&dir, "count in -o out", |_| drop(dir.write("in", "a\nb\n")))
+        .fails(1, &["in: the file changed"]);
+    on_spark(&dir, "count in -o out", |_| fs::remove_file(dir.join("in")).unwrap())
+        .fails(1, &["a task on w1 failed", "Every worker must see"]);
+    assert_eq!(dir.names(""), ["spark", "work"]);
+}
+
+#[test]
+fn what_cannot_work_is_explained() {
+    let dir = Dir::with("in", "a\n");
+    dir.run("count in --spark m").fails(2, &["--spark-work-dir"]);
+    dir.run("count - --spark m -o out").fails(2, &["standard input"]);
+    dir.run("count in --spark m -o out --sort sum").fails(2, &["needs a summed field"]);
+    dir.run("count in --spark m -o out --spark-conf x").fails(2, &["KEY=VALUE"]);
+    dir.run("compact in --in-place --spark m").fails(2, &["-o DIR"]);
+    let submit =
+        || Ran::of(dir.command("count in --spark m -o out").env("PATH", dir.join("spark/bin")));
+    submit().fails(1, &["cannot run spark-submit", "SPARK_HOME"]);
+    install_spark_submit(&dir, "#!/bin/sh\necho 'no such master' >&2; exit 3");
+    submit().fails(1, &["exit status: 3", "no such master"]);
+    assert_eq!(dir.names(""), ["in", "spark"]);
+
+    dir.pipe(b"{\"version\": 2}\n", "task").fails(1, &["version 2"]);
+    dir.pipe(b"{\"version\": 1}\n{\"sing\": 1}", "task").fails(2, &["the task on standard input"]);
+}
