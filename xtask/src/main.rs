@@ -3,6 +3,7 @@
 mod bench;
 mod data;
 mod demo;
+mod dist;
 mod fuzz;
 mod interop;
 
@@ -22,7 +23,7 @@ struct Task {
 }
 
 const TASKS: &[Task] =
-    &[demo::TASK, interop::TASK, fuzz::TASK, bench::TASK, data::TASK, ruff::TASK];
+    &[demo::TASK, interop::TASK, fuzz::TASK, bench::TASK, data::TASK, dist::TASK, ruff::TASK];
 
 fn main() -> ExitCode {
     run().map_or_else(

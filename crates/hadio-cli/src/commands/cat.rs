@@ -11,7 +11,7 @@ use crate::{progress, terminal};
 const EXAMPLES: &str = "Examples:
   hadio cat part-r-00000.snappy
   hadio cat logs/ --grep ERROR --with-key
-  hadio cat logs/ --format json --where 'status>=500' --field time --field user.id
+  hadio cat events/ --format json --where 'status>=500' --field time --field user.id
 
 With --on-error skip or salvage, every file is checked before anything is printed.";
 

@@ -12,7 +12,7 @@ use crate::flags::{OutputFlags, Settings, known_keys};
 use crate::terminal;
 
 const EXAMPLES: &str = "Examples:
-  hadio conf --conf /etc/hadoop/conf --conf /etc/hive/conf/hive-site.xml
+  hadio conf --conf conf/ --conf hive-site.xml
   hadio conf mapred.output.compress";
 
 /// A longer value pushes its own origin to the right, and not the whole column.

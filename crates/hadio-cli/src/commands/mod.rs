@@ -6,6 +6,7 @@ mod codecs;
 mod compact;
 mod conf;
 mod count;
+mod generate;
 mod plan;
 
 use std::process::ExitCode;
@@ -37,6 +38,7 @@ enum Command {
     Compact(compact::Flags),
     Conf(conf::Flags),
     Codecs(codecs::Flags),
+    Generate(generate::Flags),
     Task(crate::spark::task::Flags),
 }
 
@@ -50,6 +52,7 @@ impl Cli {
             Command::Compact(flags) => return flags.run(),
             Command::Conf(flags) => flags.run()?,
             Command::Codecs(flags) => flags.run()?,
+            Command::Generate(flags) => flags.run()?,
             Command::Task(flags) => flags.run()?,
         }
         Ok(ExitCode::SUCCESS)

@@ -6,6 +6,7 @@ mod damage;
 #[path = "../../../../tests/support/files.rs"]
 mod files;
 mod limits;
+mod manual;
 mod output;
 mod public;
 mod reading;

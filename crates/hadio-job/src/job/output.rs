@@ -26,7 +26,8 @@ fn keep<'a>(text: &str, scratch: &'a mut Vec<u8>) -> &'a [u8] {
     scratch
 }
 
-text!(|bytes, _| bytes.as_ref(); [u8], Vec<u8>, str, String);
+text!(|bytes, _| bytes; [u8], Vec<u8>);
+text!(|string, _| string.as_bytes(); str, String);
 text!(|number, scratch| keep(itoa::Buffer::new().format(*number), scratch); i32, i64, u32, u64, usize);
 text!(|value, scratch| keep(&value.to_string(), scratch); f64, hadio_fields::Sum, hadio_input::RecordKey);
 
