@@ -51,11 +51,13 @@ pub(crate) fn report(error: &anyhow::Error) -> ExitCode {
         (Some(Input::Interrupted), _) => INTERRUPTED.into(),
         (Some(Input::Fields(hadio_fields::Error::Usage { .. })), _) => WRONG_USAGE.into(),
         (_, Some(hadio_job::Error::Invalid(_))) => WRONG_USAGE.into(),
-        (_, Some(hadio_job::Error::Output(hadio_output::Error::Conf(Invalid { origin, .. }))))
-            if matches!(origin, Origin::Flag(_)) =>
-        {
-            WRONG_USAGE.into()
-        }
+        (
+            _,
+            Some(hadio_job::Error::Output(hadio_output::Error::Conf(Invalid {
+                origin: Origin::Flag(_),
+                ..
+            }))),
+        ) => WRONG_USAGE.into(),
         _ if error.is::<Usage>() => WRONG_USAGE.into(),
         _ => ExitCode::FAILURE,
     }

@@ -41,7 +41,7 @@ fn plain_text() {
     let got = check(b"\xef\xbb\xbfone\r\n\r\ntwo\rthree\n\nfour", SMALL, &[], |_| {});
     assert_holds(got, &["/a\t0\tone\n", "/a\t10\ttwo\n", "/a\t21\tfour\n"]);
     check(b"a||b|c||||d|||e||f||", SMALL, &[], |options| {
-        options.lines.delimiter = hadio_lines::Delimiter::bytes(b"|c".to_vec()).unwrap();
+        options.lines.delimiter = hadio_lines::Delimiter::bytes(b"|c").unwrap();
     });
 }
 
