@@ -72,10 +72,7 @@ pub trait FileSystem: Debug + Send + Sync {
     /// Copies the version that `from` pins to a path that is free. It fails as
     /// [`open`](Self::open) and [`create`](Self::create) do.
     fn copy(&self, from: &FileStatus, to: &Uri) -> Result<()> {
-        let mut reader = io::BufReader::with_capacity(1 << 20, self.open(from, 0..from.len)?);
-        let mut writer = self.create(to, Readers::Default)?;
-        io::copy(&mut reader, &mut writer).map_err(|error| Error::io(to, error))?;
-        writer.finish()
+        copy_through_here(self, from, to)
     }
 
     /// Deletes the version that `file` pins, or fails with [`ErrorKind::Changed`]. A file that is
@@ -102,6 +99,18 @@ pub trait FileSystem: Debug + Send + Sync {
     fn is_being_written(&self, _file: &FileStatus) -> Result<bool> {
         Ok(false)
     }
+}
+
+/// Copies a file by reading and writing it.
+pub(crate) fn copy_through_here(
+    store: &(impl FileSystem + ?Sized),
+    from: &FileStatus,
+    to: &Uri,
+) -> Result<()> {
+        let mut reader = io::BufReader::with_capacity(1 << 20, store.open(from, 0..from.len)?);
+        let mut writer = store.create(to, Readers::Default)?;
+        io::copy(&mut reader, &mut writer).map_err(|error| Error::io(to, error))?;
+        writer.finish()
 }
 
 /// A file being written. It may be unbuffered.

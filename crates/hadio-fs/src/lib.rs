@@ -22,17 +22,27 @@
 //! assert_eq!(std::io::read_to_string(reader)?, "click\n");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! The features `hdfs` and `s3` add `hdfs://` and `s3://` (or `s3a://`) paths. Their calls block
+//! too, so async code makes them through `spawn_blocking`.
 
 mod claim;
 mod error;
 mod file_system;
 mod glob;
+#[cfg(feature = "hdfs")]
+mod hdfs;
 mod helpers;
+mod keys;
 mod listing;
 mod local;
 mod mounts;
 mod name;
 mod parallel;
+#[cfg(any(feature = "hdfs", feature = "s3"))]
+mod remote;
+#[cfg(feature = "s3")]
+mod s3;
 mod status;
 pub mod swap;
 #[cfg(feature = "testing")]
@@ -45,6 +55,7 @@ pub use file_system::{
     Abilities, Access, Attribute, Directory, FileSystem, FileWriter, Readers, Scope,
 };
 pub use glob::Glob;
+pub use keys::KEYS;
 pub use listing::{ListOptions, Listing, PENDING, list};
 pub use local::LocalFileSystem;
 pub use mounts::FileSystems;

@@ -1,24 +1,30 @@
 //! Finding the store for a path.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use hadio_conf::Configuration;
 
-use crate::{Error, ErrorKind, FileSystem, LocalFileSystem, Result, Uri};
+use crate::{Error, ErrorKind, FileSystem, LocalFileSystem, Result, Uri, keys};
 
 /// The stores that paths may name, by scheme.
+///
+/// A cluster or bucket is set up when a path first names it, and clones share its connections.
 #[derive(Clone, Debug)]
 pub struct FileSystems {
     mounted: BTreeMap<String, Arc<dyn FileSystem>>,
+    conf: Arc<Configuration>,
+    /// By scheme and authority.
+    connected: Arc<Mutex<BTreeMap<Vec<u8>, Arc<dyn FileSystem>>>>,
 }
 
 const LOCAL_SCHEME: &str = "file";
 
 impl FileSystems {
     /// The built-in stores.
-    pub fn new(_conf: &Configuration) -> Self {
-        let mut stores = Self { mounted: BTreeMap::new() };
+    pub fn new(conf: &Configuration) -> Self {
+        let (mounted, connected) = Default::default();
+        let mut stores = Self { mounted, conf: Arc::new(conf.clone()), connected };
         stores.mount(LOCAL_SCHEME, Arc::new(LocalFileSystem));
         stores
     }
@@ -37,8 +43,48 @@ impl FileSystems {
             }
             scheme => scheme.unwrap_or(LOCAL_SCHEME),
         };
-        self.mounted.get(scheme).cloned().ok_or_else(|| {
-            Error::new(ErrorKind::Unsupported, path, format!("{scheme}:// is not supported"))
-        })
+        if let Some(store) = self.mounted.get(scheme) {
+            return Ok(store.clone());
+        }
+        let root = &path.as_bytes()[..path.as_bytes().len() - path.path().len()];
+        let mut connected = self.connected.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(store) = connected.get(root) {
+            return Ok(store.clone());
+        }
+        let store = self.connect(scheme, path)?;
+        connected.insert(root.to_vec(), store.clone());
+        Ok(store)
     }
+
+    /// One spelling for `s3://b/x` and `s3a://b/x`, and for `hdfs:///x` and the same in full.
+    pub fn canonical(&self, path: &Uri) -> Uri {
+        let root = match (path.scheme(), path.authority()) {
+            (Some("s3a"), bucket) => str::from_utf8(bucket).ok().map(|name| format!("s3://{name}")),
+            (Some("hdfs"), b"") => default_cluster(&self.conf).map(|name| format!("hdfs://{name}")),
+            _ => None,
+        };
+        root.map_or_else(|| path.clone(), |root| Uri::parse(root).resolve(path.path()))
+    }
+
+    fn connect(&self, scheme: &str, path: &Uri) -> Result<Arc<dyn FileSystem>> {
+        let cause = match scheme {
+            #[cfg(feature = "hdfs")]
+            "hdfs" => return Ok(Arc::new(crate::hdfs::Hdfs::new(&self.conf, path)?)),
+            #[cfg(feature = "s3")]
+            "s3" | "s3a" => return Ok(Arc::new(crate::s3::S3::new(&self.conf, path)?)),
+            #[cfg(not(feature = "hdfs"))]
+            "hdfs" => "this build lacks the `hdfs` feature".into(),
+            #[cfg(not(feature = "s3"))]
+            "s3" | "s3a" => "this build lacks the `s3` feature".into(),
+            _ => format!("{scheme}:// is not supported"),
+        };
+        Err(Error::new(ErrorKind::Unsupported, path, cause))
+    }
+}
+
+/// The host and port, or name service, that `hdfs:///` stands for.
+pub(crate) fn default_cluster(conf: &Configuration) -> Option<String> {
+    let root = Uri::parse(conf.text(&keys::DEFAULT_FS).ok()??);
+    let name = str::from_utf8(root.authority()).ok()?;
+    (root.scheme() == Some("hdfs") && !name.is_empty()).then(|| name.to_owned())
 }

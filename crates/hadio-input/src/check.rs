@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hadio_codec::{Codec, Decoder, Quirk, Registry, looks_like_text};
 use hadio_fs::{FileStatus, Kind, Name};
 
-use crate::scan::{Content, Scanner, inner_name};
+use crate::scan::{Content, Fetcher, Scanner, inner_name};
 use crate::{Batch, Error, Input, Sink, Source};
 
 /// What [`Input::check`] found out about one file.
@@ -207,7 +207,8 @@ impl Input {
         // The largest go first, so that none is left to run alone at the end.
         let mut order: Vec<_> = (0..self.files.len()).collect();
         order.sort_by_key(|&index| std::cmp::Reverse(self.files[index].len));
-        let state = || Ok((Scanner::for_pass(self, false, total), Vec::new()));
+        let fetcher = Fetcher::of_files(self, order.iter().copied());
+        let state = || Ok((Scanner::for_pass(self, false, total).fed_by(&fetcher), Vec::new()));
         let checked = workers.run(order.len(), state, |(scanner, reports), task| {
             reports.push((order[task], self.check_file(scanner, order[task])?));
             Ok::<_, Error>(())

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use hadio_split::Split;
 use serde::{Deserialize, Serialize};
 
-use crate::scan::Scanner;
+use crate::scan::{Fetcher, Scanner};
 use crate::{Error, Fault, Input, Sink};
 
 /// What some splits held, and what is needed to check their files as wholes.
@@ -86,7 +86,9 @@ impl Input {
         let total = splits.iter().map(Split::bytes).sum();
         workers.begin_pass(total);
         let first_failed = AtomicUsize::new(usize::MAX);
-        let state = || Ok((Scanner::for_pass(self, raw, total), sink()));
+        let pieces = splits.iter().flat_map(|split| &split.pieces);
+        let fetcher = Fetcher::new(self, pieces.map(|piece| (piece.file, piece.range())));
+        let state = || Ok((Scanner::for_pass(self, raw, total).fed_by(&fetcher), sink()));
         let states = workers.run(splits.len(), state, |(scanner, sink), index| {
             // Earlier splits go on after a failure, so that the same error is reported every time.
             let overtaken = || first_failed.load(Relaxed) < index;

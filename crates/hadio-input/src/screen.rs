@@ -6,7 +6,7 @@ use std::sync::PoisonError;
 use hadio_fs::Kind;
 
 use crate::error::Trusted;
-use crate::scan::Scanner;
+use crate::scan::{Fetcher, Scanner};
 use crate::sink::Discard;
 use crate::{Error, Fault, Input, OnError};
 
@@ -74,7 +74,8 @@ impl Input {
         let workers = &self.options.workers;
         let total = self.files.iter().map(|file| file.len).sum();
         workers.begin_pass(total);
-        let state = || Ok((Scanner::for_pass(self, false, total), Verdicts::new()));
+        let fetcher = Fetcher::of_files(self, 0..self.files.len());
+        let state = || Ok((Scanner::for_pass(self, false, total).fed_by(&fetcher), Verdicts::new()));
         let found = workers.run(self.files.len(), state, |(scanner, verdicts), index| {
             if self.files[index].kind == Kind::File {
                 verdicts.extend(

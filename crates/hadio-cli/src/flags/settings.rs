@@ -28,6 +28,7 @@ pub(crate) fn known_keys() -> Vec<Key> {
         hadio_split::KEYS,
         hadio_lines::KEYS,
         hadio_job::KEYS,
+        hadio_fs::KEYS,
     ]
     .concat()
 }

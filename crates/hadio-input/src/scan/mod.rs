@@ -3,6 +3,7 @@
 mod ahead;
 mod blocks;
 mod content;
+mod fetch;
 mod layers;
 mod peek;
 mod piece;
@@ -21,6 +22,7 @@ use hadio_seqfile::Error::{BlockTooLarge, RecordTooLarge};
 use hadio_split::Split;
 
 pub(crate) use self::content::{Content, inner_name};
+pub(crate) use self::fetch::Fetcher;
 use self::stored::Stored;
 pub(crate) use self::text::Header;
 use crate::check::Findings;
@@ -34,6 +36,7 @@ pub(crate) struct Scanner<'a> {
     raw: bool,
     /// The stored bytes of the whole pass, if progress is reported.
     pass: Option<u64>,
+    fetcher: Option<Arc<Fetcher>>,
     buffers: Vec<Vec<u8>>,
     decoders: Vec<(Arc<dyn Codec>, Box<dyn Decoder>)>,
     pairs: hadio_seqfile::Batch,
@@ -132,6 +135,7 @@ impl<'a> Scanner<'a> {
             input,
             raw: false,
             pass: None,
+            fetcher: None,
             buffers,
             decoders,
             pairs,
@@ -148,6 +152,11 @@ impl<'a> Scanner<'a> {
 
     pub(crate) fn for_pass(input: &'a Input, raw: bool, stored_bytes: u64) -> Self {
         Self { raw, pass: Some(stored_bytes), ..Self::new(input) }
+    }
+
+    /// One that takes remote bytes from the pass's fetcher.
+    pub(crate) fn fed_by(self, fetcher: &Option<Arc<Fetcher>>) -> Self {
+        Self { fetcher: fetcher.clone(), ..self }
     }
 
     /// Reads a split, unless `overtaken` says that another has failed.
@@ -220,6 +229,7 @@ impl<'a> Scanner<'a> {
             file,
             range,
             self.pass.map(|_| &options.workers),
+            self.fetcher.as_ref(),
         ))
     }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use hadio_fs::{FileStatus, FileSystem, Kind};
 
+use super::Fetcher;
 use crate::Workers;
 
 /// What is asked for beyond a split at first, since its last record usually ends soon.
@@ -17,6 +18,9 @@ pub(super) struct Stored {
     position: u64,
     /// The read in progress, and where it ends.
     open: Option<(Box<dyn Read + Send>, u64)>,
+    fetcher: Option<Arc<Fetcher>>,
+    /// The last chunk from the fetcher, and where it starts.
+    fetched: (u64, Vec<u8>),
     progress: Option<Workers>,
     /// Bytes of the split before this one are counted as progress.
     counted: u64,
@@ -28,39 +32,62 @@ impl Stored {
         file: &FileStatus,
         split: Range<u64>,
         progress: Option<&Workers>,
+        fetcher: Option<&Arc<Fetcher>>,
     ) -> Self {
         let (counted, progress) = (split.start, progress.cloned());
-        Self { store, file: file.clone(), split, position: 0, open: None, progress, counted }
+        let fetcher = fetcher.filter(|_| file.path.scheme().is_some()).cloned();
+        let (file, fetched) = (file.clone(), (0, Vec::new()));
+        Self { store, file, split, position: 0, open: None, fetcher, fetched, progress, counted }
     }
 
     pub(super) fn position(&self) -> u64 {
         self.position
     }
 
-    fn reopen(&mut self) -> io::Result<()> {
+    /// What is left of the fetched chunk, if the position is in it.
+    fn at_hand(&self) -> Option<&[u8]> {
+        let (start, bytes) = &self.fetched;
+        let offset = usize::try_from(self.position.checked_sub(*start)?).ok()?;
+        bytes.get(offset..).filter(|rest| !rest.is_empty())
+    }
+
+    fn reopen(&mut self) -> hadio_fs::Result<()> {
+        // Chunks outside the split are for other readers.
+        let fetcher = self.fetcher.as_ref().filter(|_| self.split.contains(&self.position));
+        let chunk = fetcher.map_or(Ok(None), |it| it.take(&self.file.path, self.position))?;
         let Range { start, end } = self.split;
         let end = match self.position {
+            _ if let Some((range, Some(bytes))) = chunk => {
+                (self.fetched, self.open) = ((range.start, bytes), None);
+                return Ok(());
+            }
+            _ if let Some((range, _)) = chunk => range.end,
             _ if self.file.kind == Kind::Stream => u64::MAX,
             // The head, or a look back.
             at if at < start => at + OVERRUN,
             at if at < end => end.saturating_add(OVERRUN).min(self.file.len),
             at => at.saturating_add(OVERRUN + (at - end)).min(self.file.len),
         };
-        self.open = Some((
-            self.store.open(&self.file, self.position..end).map_err(crate::Error::from)?,
-            end,
-        ));
+        self.open = Some((self.store.open(&self.file, self.position..end)?, end));
         Ok(())
     }
 }
 
 impl Read for Stored {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        if self.open.as_ref().is_none_or(|&(_, end)| self.position >= end && end < self.file.len) {
-            self.reopen()?;
+        let needs_opening = match self.open {
+            Some((_, end)) => self.position >= end && end < self.file.len,
+            None => self.fetched.1.is_empty() || self.position < self.file.len,
+        };
+        if needs_opening && self.at_hand().is_none() {
+            self.reopen().map_err(crate::Error::from)?;
         }
-        let Some((reader, _)) = &mut self.open else { return Ok(0) };
-        let count = reader.read(out).map_err(|error| match error.kind() {
+        let read = if let Some(mut rest) = self.at_hand() {
+            rest.read(out).inspect(|_| self.open = None)
+        } else {
+            self.open.as_mut().map_or(Ok(0), |(reader, _)| reader.read(out))
+        };
+        let count = read.map_err(|error| match error.kind() {
             io::ErrorKind::Interrupted => error,
             _ => crate::Error::from(hadio_fs::Error::io(&self.file.path, error)).into(),
         })?;
@@ -71,6 +98,14 @@ impl Read for Stored {
             self.counted = reached;
         }
         Ok(count)
+    }
+}
+
+impl Drop for Stored {
+    fn drop(&mut self) {
+        if let Some(fetcher) = &self.fetcher {
+            fetcher.release(&self.file.path, self.split.clone());
+        }
     }
 }
 

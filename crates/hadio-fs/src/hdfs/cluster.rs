@@ -1,0 +1,137 @@
+//! From settings to a cluster's NameNodes.
+
+use std::collections::HashMap;
+
+use hadio_conf::Configuration;
+use hadoop_native::config::Configuration as ClientSettings;
+use hadoop_native::rpc::{RpcConnection, RpcConnectionSettings};
+use hadoop_native::security::KerberosServerPrincipal;
+use hdfs_native::{Client, ClientBuilder, HdfsError};
+use prost::Message;
+use tokio::runtime::Handle;
+use tokio::sync::Mutex;
+
+use crate::keys::{DEFAULT_FS, FAILOVER_ATTEMPTS, NAME_NODE_PRINCIPAL};
+use crate::mounts::default_cluster;
+use crate::remote::Refusal;
+
+const HANDED_OVER: [&str; 4] = ["dfs.", "hadoop.", "ipc.", "fs.permissions."];
+/// Holds no site files, so that the client loads none behind our back.
+const NO_FOLDER: &str = "/dev/null";
+const DEFAULT_PORT: u16 = 8020;
+/// The usual 15 attempts wait out a failover. Without one, a wrong address should fail soon.
+const ATTEMPTS_WITHOUT_FAILOVER: &str = "2";
+
+type Connection = std::sync::Arc<RpcConnection<()>>;
+
+pub(super) struct Cluster {
+    pub(super) client: Client,
+    /// A name service, or a host and port.
+    pub(super) name: String,
+    is_name_service: bool,
+    name_nodes: Vec<String>,
+    settings: ClientSettings,
+    /// For the one call that the client lacks, to the NameNode that last answered it.
+    connection: Mutex<Option<Connection>>,
+}
+
+impl Cluster {
+    pub(super) fn new(
+        conf: &Configuration,
+        authority: &[u8],
+        runtime: &Handle,
+    ) -> Result<Self, Refusal> {
+        let mut name = match str::from_utf8(authority)? {
+            "" => default_cluster(conf).ok_or_else(|| {
+                format!(
+                    "{} names no HDFS cluster: set HADOOP_CONF_DIR, or write hdfs://HOST:PORT/PATH",
+                    DEFAULT_FS.name
+                )
+            })?,
+            name if name.contains('@') => return Err("give the user in HADOOP_USER_NAME".into()),
+            name => name.to_owned(),
+        };
+        let mut settings = HashMap::new();
+        for prefix in HANDED_OVER {
+            settings.extend(conf.with_prefix(prefix)?);
+        }
+        let address = |id: &str| settings.get(&format!("dfs.namenode.rpc-address.{id}")).cloned();
+        let ids = settings.get(&format!("dfs.ha.namenodes.{name}"));
+        let is_name_service = ids.is_some();
+        let name_nodes = if let Some(ids) = ids {
+            ids.split(',').filter_map(|id| address(&format!("{name}.{}", id.trim()))).collect()
+        } else {
+            name = address(&name).unwrap_or(name);
+            if name.rsplit_once(':').is_none_or(|(_, port)| port.ends_with(']')) {
+                name = format!("{name}:{DEFAULT_PORT}");
+            }
+            let attempts = settings.entry(FAILOVER_ATTEMPTS.name.into());
+            attempts.or_insert_with(|| ATTEMPTS_WITHOUT_FAILOVER.into());
+            vec![name.clone()]
+        };
+        let client = ClientBuilder::new()
+            .with_url(format!("hdfs://{name}"))
+            .with_config_dir(NO_FOLDER)
+            .with_config(settings.clone())
+            .with_io_runtime(runtime.clone())
+            .build()?;
+        let settings = ClientSettings::new(Some(NO_FOLDER.into()), Some(settings))?;
+        Ok(Self { client, name, is_name_service, name_nodes, settings, connection: Mutex::new(None) })
+    }
+
+    /// Whether no writer holds a lease on the file.
+    pub(super) async fn is_file_closed(&self, path: &str) -> Result<bool, HdfsError> {
+        // The request and the response are each one field, numbered 1, as prost encodes these.
+        let request = path.to_owned().encode_to_vec();
+        let ask = async |connection: &Connection| {
+            let response = connection.call("isFileClosed", &request).await;
+            Ok::<_, HdfsError>(bool::decode(response.map_err(|error| error.into_error())?)?)
+        };
+        let mut known = self.connection.lock().await;
+        if let Some(connection) = known.clone() {
+            drop(known);
+            if let Ok(closed) = ask(&connection).await {
+                return Ok(closed);
+            }
+            known = self.connection.lock().await;
+        }
+        // This reports a missing file, and waits out a failover.
+        self.client.get_file_info(path).await?;
+        let mut outcome = Err(HdfsError::OperationFailed("no NameNode is configured".into()));
+        for address in &self.name_nodes {
+            outcome = async {
+                let connection = self.connect(address).await?;
+                ask(&connection).await.inspect(|_| *known = Some(connection))
+            }
+            .await;
+            if outcome.is_ok() {
+                break;
+            }
+        }
+        outcome
+    }
+
+    async fn connect(&self, address: &str) -> Result<Connection, HdfsError> {
+        let logical = self.is_name_service.then(|| format!("ha-hdfs:{}", self.name));
+        let direct = [self.settings.token_service(address), address.to_owned()];
+        let principal = match self.settings.get(NAME_NODE_PRINCIPAL.name) {
+            Some(name) if !name.is_empty() => KerberosServerPrincipal::Configured(name.into()),
+            _ => {
+                let pattern = self.settings.get(&format!("{}.pattern", NAME_NODE_PRINCIPAL.name));
+                KerberosServerPrincipal::Pattern(pattern.unwrap_or("*").into())
+            }
+        };
+        let options = RpcConnectionSettings {
+            protocol: "org.apache.hadoop.hdfs.protocol.ClientProtocol",
+            token_kind: "HDFS_DELEGATION_TOKEN",
+            token_service: logical.as_ref().unwrap_or(&direct[0]),
+            token_service_aliases: &direct,
+            server_principal: Some(principal),
+            effective_user: None,
+            auth: None,
+            token: None,
+        };
+        let runtime = Handle::current();
+        Ok(RpcConnection::connect(address, options, None, &self.settings, &runtime).await?.into())
+    }
+}

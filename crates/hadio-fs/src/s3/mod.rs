@@ -1,0 +1,222 @@
+//! S3 and stores like it, through `object_store`.
+
+mod credentials;
+mod list;
+mod profile;
+mod settings;
+mod transport;
+mod upload;
+
+use std::fmt;
+use std::io::Read;
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use futures_util::{StreamExt, TryStreamExt, stream};
+use hadio_conf::Configuration;
+use object_store::aws::{AmazonS3, AmazonS3Builder};
+use object_store::path::Path;
+use object_store::{ClientOptions, GetOptions, HeaderMap, ObjectMeta, ObjectStore, ObjectStoreExt};
+use tokio::runtime::Handle;
+
+use self::profile::Environment;
+use self::settings::Settings;
+use crate::file_system::copy_through_here;
+use crate::remote::{self, Body, Download, Refusal, Source, first_line};
+use crate::{
+    Abilities, Directory, Error, ErrorKind, FileStatus, FileSystem, FileWriter, Readers, Result,
+    Scope, Uri,
+};
+
+/// What the server copies by itself. Less takes fewer requests through us; more is past its limit.
+const SERVER_COPIES: Range<u64> = 1 << 20..5 << 30;
+
+#[derive(Clone)]
+pub(crate) struct S3(Arc<Bucket>);
+
+struct Bucket {
+    name: String,
+    client: AmazonS3,
+    builder: AmazonS3Builder,
+    part_size: usize,
+    runtime: Handle,
+}
+
+impl fmt::Debug for S3 {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("S3").field(&self.0.name).finish()
+    }
+}
+
+impl S3 {
+    /// The bucket that holds `path`. It connects at the first call.
+    pub(crate) fn new(conf: &Configuration, path: &Uri) -> Result<Self> {
+        let bucket = || -> Result<Bucket, Refusal> {
+            let name = str::from_utf8(path.authority())?.to_owned();
+            let Settings { builder, part_size } =
+                Settings::new(conf, &Environment::of_process(), &name)?;
+            let (client, runtime) = (builder.clone().build()?, remote::runtime()?);
+            Ok(Bucket { name, client, builder, part_size, runtime })
+        };
+        Ok(Self(Arc::new(bucket().map_err(|cause| Error::new(ErrorKind::Invalid, path, cause))?)))
+    }
+
+    fn wait<T>(
+        &self,
+        path: &Uri,
+        call: impl Future<Output = object_store::Result<T>>,
+    ) -> Result<T> {
+        self.0.runtime.block_on(call).map_err(|error| failure(path, error))
+    }
+
+    /// A client that adds a header, for the conditions that `object_store` has no argument for.
+    fn on_condition(&self, path: &Uri, header: &'static str, value: &str) -> Result<AmazonS3> {
+        let mut headers = HeaderMap::new();
+        let value = value.parse().map_err(|error| Error::new(ErrorKind::Other, path, error))?;
+        headers.insert(header, value);
+        let options = ClientOptions::new().with_default_headers(headers);
+        let builder = self.0.builder.clone().with_client_options(options);
+        builder.build().map_err(|error| failure(path, error))
+    }
+
+    /// The ETag of the version that `file` pins, as a header has it.
+    fn pinned_tag(&self, file: &FileStatus) -> Result<String> {
+        if let Some(tag) = file.tag() {
+            return Ok(quoted(tag));
+        }
+        let now = self.status(file.location())?;
+        let tag = now.tag().filter(|_| file.is_unchanged(&now));
+        tag.map(quoted).ok_or_else(|| Error::changed(&file.path))
+    }
+}
+
+/// `Path::from` would encode `%` and the like a second time.
+fn key(path: &Uri) -> Result<Path> {
+    Path::parse(remote::text(path)?).map_err(|error| failure(path, error.into()))
+}
+
+fn quoted(tag: &str) -> String {
+    format!("\"{tag}\"")
+}
+
+fn status(path: Uri, object: &ObjectMeta) -> FileStatus {
+    // A listing may have milliseconds, which a header lacks.
+    let seconds = object.last_modified.timestamp().try_into().unwrap_or_default();
+    let modified = SystemTime::UNIX_EPOCH + Duration::from_secs(seconds);
+    let tag = object.e_tag.as_deref().map(|tag| tag.trim_matches('"'));
+    FileStatus::new(path, object.size, modified).with_tag(tag.filter(|tag| !tag.is_empty()))
+}
+
+fn failure(path: &Uri, error: object_store::Error) -> Error {
+    use object_store::Error::*;
+    // The outer layers repeat the URL, and the innermost has the server's words.
+    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |&e| e.source());
+    let cause = first_line(&causes.last().map(ToString::to_string).unwrap_or_default());
+    let cause = cause.replace("Server returned non-2xx status code:", "the server answered");
+    let kind = match error {
+        _ if cause.contains("NoSuchBucket") => {
+            return Error::new(ErrorKind::Invalid, path, "no such bucket");
+        }
+        NotFound { .. } => return Error::not_found(path),
+        AlreadyExists { .. } => return Error::already_exists(path),
+        Precondition { .. } => return Error::changed(path),
+        PermissionDenied { .. } | Unauthenticated { .. } => ErrorKind::PermissionDenied,
+        InvalidPath { .. } => ErrorKind::Invalid,
+        _ => ErrorKind::Other,
+    };
+    Error::new(kind, path, cause.trim_end_matches([' ', ':']))
+}
+
+impl Source for S3 {
+    async fn start(&self, file: &FileStatus, range: Range<u64>) -> Result<Body> {
+        if range.is_empty() {
+            return Ok(stream::empty().boxed());
+        }
+        let (key, path) = (key(file.location())?, file.path.clone());
+        let at = move |error| failure(&path, error);
+        let options = GetOptions::new()
+            .with_if_match(file.tag().map(quoted))
+            .with_range((range != (0..file.len)).then_some(range));
+        let object = self.0.client.get_opts(&key, options).await.map_err(&at)?;
+        if !file.is_unchanged(&status(file.path.clone(), &object.meta)) {
+            return Err(Error::changed(&file.path));
+        }
+        Ok(object.into_stream().map_err(at).boxed())
+    }
+}
+
+impl FileSystem for S3 {
+    fn abilities(&self) -> Abilities {
+        Abilities { rename: false, conditions: true }
+    }
+
+    fn status(&self, path: &Uri) -> Result<FileStatus> {
+        if path.parent().is_none() {
+            return Ok(FileStatus::directory(path.clone()));
+        }
+        let object = self.wait(path, self.0.client.head(&key(path)?));
+        let object = object.map(|object| status(path.clone(), &object));
+        match &object {
+            Ok(file) if file.len > 0 => return object,
+            // An empty object may mark a folder, and a user may be let into `logs/` but not `logs`.
+            Ok(_) => {}
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound) => {}
+            Err(error) if matches!(error.kind(), ErrorKind::PermissionDenied) => {}
+            Err(_) => return object,
+        }
+        match self.has_keys_below(path) {
+            Ok(true) => Ok(FileStatus::directory(path.clone())),
+            Err(error) if object.is_err() || error.kind() == ErrorKind::Other => Err(error),
+            _ => object,
+        }
+    }
+
+    fn list(&self, dir: &Uri, scope: &Scope<'_>) -> Result<Directory> {
+        self.directory(dir, scope)
+    }
+
+    fn open(&self, file: &FileStatus, range: Range<u64>) -> Result<Box<dyn Read + Send>> {
+        Ok(Box::new(Download::new(&self.0.runtime, self, file, range)))
+    }
+
+    fn create(&self, path: &Uri, _: Readers) -> Result<Box<dyn FileWriter>> {
+        Ok(Box::new(upload::Upload::new(self, path, key(path)?)))
+    }
+
+    fn delete(&self, file: &Uri) -> Result<()> {
+        ErrorKind::NotFound.allow(self.wait(file, self.0.client.delete(&key(file)?))).map(drop)
+    }
+
+    fn copy(&self, from: &FileStatus, to: &Uri) -> Result<()> {
+        if !SERVER_COPIES.contains(&from.len) || from.location().authority() != to.authority() {
+            return copy_through_here(self, from, to);
+        }
+        let client = self.on_condition(to, "x-amz-copy-source-if-match", &self.pinned_tag(from)?)?;
+        match self.wait(to, client.copy_if_not_exists(&key(from.location())?, &key(to)?)) {
+            // Servers differ in how they refuse, and in whether they copy at all.
+            Err(error) if error.kind() != ErrorKind::AlreadyExists => {
+                copy_through_here(self, from, to)
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn delete_unchanged(&self, file: &FileStatus) -> Result<()> {
+        let path = file.location();
+        // Looking first as well protects the file on a server that ignores the condition.
+        let found = ErrorKind::NotFound.allow(self.wait(path, self.0.client.head(&key(path)?)))?;
+        let Some(now) = found.map(|object| status(path.clone(), &object)) else { return Ok(()) };
+        if !file.is_unchanged(&now) {
+            return Err(Error::changed(&file.path));
+        }
+        let client = self.on_condition(path, "if-match", &self.pinned_tag(&now)?)?;
+        match self.wait(&file.path, client.delete(&key(path)?)) {
+            // Some servers say that the condition failed if the object is gone.
+            Err(error) if error.kind() == ErrorKind::Changed => {
+                ErrorKind::NotFound.allow(self.status(path))?.map_or(Ok(()), |_| Err(error))
+            }
+            outcome => ErrorKind::NotFound.allow(outcome).map(drop),
+        }
+    }
+}

@@ -1,0 +1,214 @@
+//! Fetching remote bytes before they are needed, so that the cores don't wait on the network.
+//!
+//! A pass's pieces are cut into chunks, in the order of its tasks. Taking one chunk sends for the
+//! next few, as far as the budget allows. A chunk that is not on its way is left to its reader, so
+//! nobody ever waits for memory.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::io::Read;
+use std::mem::replace;
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::thread;
+
+use hadio_fs::{FileStatus, FileSystems, Kind, Uri};
+
+use crate::Input;
+
+/// The most bytes that are fetched, or on their way, and not yet taken.
+const BUDGET: u64 = 64 << 20;
+const CHUNK: u64 = 4 << 20;
+/// The most requests at once, and how many chunks ahead of a reader they may be.
+const REQUESTS: usize = 64;
+
+/// Serves one pass over an input. Its threads end when it is dropped.
+pub(crate) struct Fetcher {
+    shared: Arc<Shared>,
+    /// The index of each chunk, by its file and its start.
+    places: BTreeMap<(Uri, u64), usize>,
+    /// How many bytes ahead of itself one reader may send for.
+    reach: u64,
+}
+
+struct Shared {
+    stores: FileSystems,
+    chunks: Vec<Chunk>,
+    state: Mutex<State>,
+    queued: Condvar,
+    arrived: Condvar,
+}
+
+struct Chunk {
+    file: Arc<FileStatus>,
+    range: Range<u64>,
+}
+
+#[derive(Default)]
+struct State {
+    stages: Vec<Stage>,
+    queue: VecDeque<usize>,
+    spent: u64,
+    threads: usize,
+    idle_threads: usize,
+    closed: bool,
+}
+
+enum Stage {
+    Untouched,
+    Queued,
+    OnItsWay,
+    Arrived(hadio_fs::Result<Vec<u8>>),
+    Gone,
+}
+
+/// A chunk's place in its file, and its bytes unless the reader has to get them itself.
+pub(super) type Taken = (Range<u64>, Option<Vec<u8>>);
+
+impl Chunk {
+    fn len(&self) -> u64 {
+        self.range.end - self.range.start
+    }
+}
+
+impl Fetcher {
+    /// For a pass that reads these ranges of these files, roughly in order. `None` if all are local.
+    pub(crate) fn new(
+        input: &Input,
+        pieces: impl Iterator<Item = (usize, Range<u64>)>,
+    ) -> Option<Arc<Self>> {
+        let (mut chunks, mut places) = (Vec::new(), BTreeMap::new());
+        for (index, range) in pieces {
+            let is_remote = |file: &&FileStatus| file.path.scheme().is_some();
+            let Some(file) = input.files.get(index).filter(is_remote) else { continue };
+            if file.kind != Kind::File || input.verdict(index).is_some() {
+                continue;
+            }
+            let (file, end) = (Arc::new(file.clone()), range.end.min(file.len));
+            for start in (range.start..end).step_by(CHUNK as usize) {
+                places.insert((file.path.clone(), start), chunks.len());
+                chunks.push(Chunk { file: file.clone(), range: start..end.min(start + CHUNK) });
+            }
+        }
+        chunks.first()?;
+        let stages = chunks.iter().map(|_| Stage::Untouched).collect();
+        let shared = Shared {
+            stores: input.options.stores.clone(),
+            chunks,
+            state: Mutex::new(State { stages, ..State::default() }),
+            queued: Condvar::new(),
+            arrived: Condvar::new(),
+        };
+        let reach = (BUDGET / input.options.workers.threads() as u64).max(CHUNK);
+        Some(Arc::new(Self { shared: Arc::new(shared), places, reach }))
+    }
+
+    /// For a pass that reads these files whole.
+    pub(crate) fn of_files(input: &Input, files: impl Iterator<Item = usize>) -> Option<Arc<Self>> {
+        Self::new(input, files.map(|file| (file, 0..u64::MAX)))
+    }
+
+    /// The chunk that holds this byte of a file, if there is one.
+    pub(super) fn take(&self, path: &Uri, position: u64) -> hadio_fs::Result<Option<Taken>> {
+        let before = self.places.range((path.clone(), 0)..=(path.clone(), position)).next_back();
+        let Some((_, &index)) = before else { return Ok(None) };
+        let range = self.shared.chunks[index].range.clone();
+        if !range.contains(&position) {
+            return Ok(None);
+        }
+        let mut state = self.shared.lock();
+        self.send_for(&mut state, index + 1);
+        let on_its_way = |state: &mut State| matches!(state.stages[index], Stage::OnItsWay);
+        let waited = self.shared.arrived.wait_while(state, on_its_way);
+        let bytes = self.shared.remove(&mut waited.unwrap_or_else(PoisonError::into_inner), index);
+        Ok(Some((range, bytes.transpose()?)))
+    }
+
+    /// Frees the chunks that start in a range which its reader has done with.
+    pub(super) fn release(&self, path: &Uri, range: Range<u64>) {
+        let chunks = self.places.range((path.clone(), range.start)..(path.clone(), range.end));
+        let mut state = self.shared.lock();
+        chunks.for_each(|(_, &index)| drop(self.shared.remove(&mut state, index)));
+    }
+
+    fn send_for(&self, state: &mut State, first: usize) {
+        let mut distance = 0;
+        for (index, chunk) in self.shared.chunks.iter().enumerate().skip(first).take(REQUESTS) {
+            distance += chunk.len();
+            if !matches!(state.stages[index], Stage::Untouched) {
+                continue;
+            }
+            if distance > self.reach || state.spent + chunk.len() > BUDGET {
+                break;
+            }
+            state.spent += chunk.len();
+            state.stages[index] = Stage::Queued;
+            state.queue.push_back(index);
+            if state.queue.len() <= state.idle_threads {
+                self.shared.queued.notify_one();
+            } else if state.threads < REQUESTS {
+                let shared = self.shared.clone();
+                let spawned = thread::Builder::new().spawn(move || shared.serve());
+                state.threads += usize::from(spawned.is_ok());
+            }
+        }
+    }
+}
+
+impl Drop for Fetcher {
+    fn drop(&mut self) {
+        self.shared.lock().closed = true;
+        self.shared.queued.notify_all();
+    }
+}
+
+impl Shared {
+    fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn remove(&self, state: &mut State, index: usize) -> Option<hadio_fs::Result<Vec<u8>>> {
+        let stage = replace(&mut state.stages[index], Stage::Gone);
+        // One that is on its way takes its memory until it arrives.
+        if let Stage::Queued | Stage::Arrived(_) = stage {
+            state.spent -= self.chunks[index].len();
+        }
+        if let Stage::Arrived(bytes) = stage { Some(bytes) } else { None }
+    }
+
+    fn serve(&self) {
+        let mut state = self.lock();
+        while !state.closed {
+            let Some(index) = state.queue.pop_front() else {
+                state.idle_threads += 1;
+                state = self.queued.wait(state).unwrap_or_else(PoisonError::into_inner);
+                state.idle_threads -= 1;
+                continue;
+            };
+            if !matches!(state.stages[index], Stage::Queued) {
+                continue;
+            }
+            state.stages[index] = Stage::OnItsWay;
+            drop(state);
+            // If a store panics, the reader meets that itself rather than wait for ever.
+            let bytes = catch_unwind(AssertUnwindSafe(|| self.fetch(&self.chunks[index])));
+            state = self.lock();
+            state.stages[index] = match (&state.stages[index], bytes) {
+                (Stage::OnItsWay, Ok(bytes)) => Stage::Arrived(bytes),
+                _ => {
+                    state.spent -= self.chunks[index].len();
+                    Stage::Gone
+                }
+            };
+            self.arrived.notify_all();
+        }
+    }
+
+    fn fetch(&self, chunk: &Chunk) -> hadio_fs::Result<Vec<u8>> {
+        let path = &chunk.file.path;
+        let mut reader = self.stores.get(path)?.open(&chunk.file, chunk.range.clone())?;
+        let mut bytes = Vec::with_capacity(chunk.len() as usize);
+        reader.read_to_end(&mut bytes).map_err(|error| hadio_fs::Error::io(path, error))?;
+        Ok(bytes)
+    }
+}
