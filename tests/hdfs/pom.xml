@@ -27,6 +27,17 @@
       <artifactId>hadoop-client-minicluster</artifactId>
       <version>${hadoop.version}</version>
     </dependency>
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-minikdc</artifactId>
+      <version>${hadoop.version}</version>
+      <exclusions>
+        <exclusion>
+          <groupId>org.slf4j</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <!-- The mini cluster needs these two, and leaves them to the user. -->
     <dependency>
       <groupId>org.junit.jupiter</groupId>

@@ -57,7 +57,7 @@ impl FileSystems {
     }
 
     /// One spelling for `s3://b/x` and `s3a://b/x`, and for `hdfs:///x` and the same in full.
-    pub fn canonical(&self, path: &Uri) -> Uri {
+    pub(crate) fn canonical(&self, path: &Uri) -> Uri {
         let root = match (path.scheme(), path.authority()) {
             (Some("s3a"), bucket) => str::from_utf8(bucket).ok().map(|name| format!("s3://{name}")),
             (Some("hdfs"), b"") => default_cluster(&self.conf).map(|name| format!("hdfs://{name}")),

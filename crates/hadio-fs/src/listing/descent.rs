@@ -56,7 +56,7 @@ pub(super) fn descend(
         for (index, position) in level {
             let dir = &nodes[index].entries[position];
             let fresh = nodes.len() + dirs.len();
-            let target = *known.entry(Identity::of(dir)).or_insert(fresh);
+            let target = *known.entry(Identity::of(stores, dir)).or_insert(fresh);
             if target == fresh {
                 dirs.push(dir.clone());
             }

@@ -97,7 +97,7 @@ pub fn list(stores: &FileSystems, inputs: &[OsString], options: &ListOptions) ->
     }
     let named = repeats::named_files(&matches);
     let mut files = descent::descend(stores, matches, threads, &mut notes)?;
-    repeats::keep_each_once(&mut files);
+    repeats::keep_each_once(stores, &mut files);
     repeats::refuse_twins(&files, &named, &options.codec_suffixes)?;
 
     notes.busy.retain(|path| !named.contains(path));

@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::Match;
-use crate::{Error, ErrorKind, FileStatus, Inode, Kind, Name, Result, Uri};
+use crate::{Error, ErrorKind, FileStatus, FileSystems, Inode, Kind, Name, Result, Uri};
 
 /// The same for all paths that lead to one file or directory.
 #[derive(PartialEq, Eq, Hash)]
@@ -15,8 +15,8 @@ pub(super) enum Identity {
 }
 
 impl Identity {
-    pub(super) fn of(status: &FileStatus) -> Self {
-        status.inode().map_or_else(|| Self::Remote(status.path.clone()), Self::Local)
+    pub(super) fn of(stores: &FileSystems, status: &FileStatus) -> Self {
+        status.inode().map_or_else(|| Self::Remote(stores.canonical(&status.path)), Self::Local)
     }
 }
 
@@ -26,11 +26,11 @@ pub(super) fn named_files(matches: &[Match]) -> HashSet<Uri> {
 }
 
 /// Keeps a file's first path, or its first direct one if that is a link.
-pub(super) fn keep_each_once(files: &mut Vec<FileStatus>) {
+pub(super) fn keep_each_once(stores: &FileSystems, files: &mut Vec<FileStatus>) {
     let mut kept = HashMap::with_capacity(files.len());
     let mut dropped = Vec::new();
     for (index, file) in files.iter().enumerate() {
-        match kept.entry(Identity::of(file)) {
+        match kept.entry(Identity::of(stores, file)) {
             Entry::Vacant(slot) => drop(slot.insert(index)),
             Entry::Occupied(mut slot) if files[*slot.get()].link && !file.link => {
                 dropped.push(slot.insert(index));
@@ -45,7 +45,7 @@ pub(super) fn keep_each_once(files: &mut Vec<FileStatus>) {
     for index in dropped {
         keep[index] = false;
         // Whoever moves the file must know that a link leads to it.
-        let survivor = kept[&Identity::of(&files[index])];
+        let survivor = kept[&Identity::of(stores, &files[index])];
         files[survivor].link |= files[index].link;
     }
     let mut keep = keep.into_iter();

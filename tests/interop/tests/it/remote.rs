@@ -1,0 +1,186 @@
+//! What the HDFS and S3 suites both check.
+
+use std::io::Read;
+use std::process::{Command, Output, Stdio};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use hadio_conf::Configuration;
+use hadio_fs::{FileSystem, FileSystems, Uri};
+
+use crate::support::{Folder, assert_same, hadio, stdout};
+
+/// A new folder on a server, and the means to run `hadio` against that server.
+pub(crate) struct Site {
+    pub(crate) store: Arc<dyn FileSystem>,
+    pub(crate) dir: Uri,
+    command: Box<dyn Fn() -> Command + Sync>,
+}
+
+impl Site {
+    pub(crate) fn new(
+        conf: &Configuration,
+        root: &str,
+        command: impl Fn() -> Command + Sync + 'static,
+    ) -> Self {
+        let dir = Uri::parse(root).join(format!("{:08x}", fastrand::u32(..)));
+        Self { store: FileSystems::new(conf).get(&dir).unwrap(), dir, command: Box::new(command) }
+    }
+
+    pub(crate) fn path(&self, name: &str) -> String {
+        self.dir.join(name).to_string()
+    }
+
+    /// Writes a file, and returns its path.
+    pub(crate) fn write(&self, name: &str, bytes: impl AsRef<[u8]>) -> String {
+        let path = self.dir.join(name);
+        self.store.create_dirs(&path.parent().unwrap()).unwrap();
+        self.store.write(&path, bytes.as_ref()).unwrap();
+        path.to_string()
+    }
+
+    /// Writes `count` files of a few records each, and returns all their bytes in order.
+    pub(crate) fn write_many(&self, folder: &str, count: usize) -> Vec<u8> {
+        let files: Vec<_> = (0..count).map(|n| (n, numbered(n * 3..n * 3 + 3))).collect();
+        let write = |(n, text): &(_, _)| Ok::<_, ()>(self.write(&format!("{folder}/{n:04}"), text));
+        hadio_fs::for_each(&self.dir, &files, write).unwrap();
+        numbered(0..count * 3)
+    }
+
+    pub(crate) fn names(&self, folder: &str) -> Vec<String> {
+        let entries = self.store.entries(&self.dir.join(folder), b"").unwrap();
+        entries.iter().map(|entry| String::from_utf8_lossy(entry.path.name()).into()).collect()
+    }
+
+    pub(crate) fn command(&self, args: &[&str]) -> Command {
+        let mut command = (self.command)();
+        command.args(args);
+        command
+    }
+
+    #[track_caller]
+    pub(crate) fn hadio(&self, args: &[&str]) -> Vec<u8> {
+        stdout(&mut self.command(args))
+    }
+}
+
+/// Records that all differ, with one of seven keys in their second column.
+pub(crate) fn numbered(numbers: std::ops::Range<usize>) -> Vec<u8> {
+    numbers.flat_map(|n| format!("{n:09}\tkey{}\t{:40}\n", n % 7, "").into_bytes()).collect()
+}
+
+/// The message of a command that must fail and print no result.
+#[track_caller]
+pub(crate) fn refusal(command: &mut Command) -> String {
+    let Output { status, stdout, stderr } = command.output().unwrap();
+    let stderr = String::from_utf8(stderr).unwrap();
+    assert_eq!((status.code(), &stdout[..]), (Some(1), &b""[..]), "{stderr}");
+    stderr
+}
+
+#[track_caller]
+pub(crate) fn assert_says(message: &str, parts: &[&str]) {
+    assert!(parts.iter().all(|part| message.contains(part)), "{parts:?} in {message}");
+}
+
+/// Runs `command`, and calls `upset` while most of its output is still to be read.
+pub(crate) fn upset_midway(command: &mut Command, upset: impl FnOnce()) -> Output {
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut start = vec![0; 1000];
+    child.stdout.as_mut().unwrap().read_exact(&mut start).unwrap();
+    upset();
+    let mut output = child.wait_with_output().unwrap();
+    output.stdout.splice(..0, start);
+    output
+}
+
+pub(crate) fn sorted_lines(text: &[u8]) -> Vec<u8> {
+    let mut lines: Vec<_> = text.split_inclusive(|&byte| byte == b'\n').collect();
+    lines.sort_unstable();
+    lines.concat()
+}
+
+/// `count`, `cat`, `check` and `count -o` give what they give on local files.
+pub(crate) fn check_commands(site: &Site) {
+    let mut all = site.write_many("in/a", 1100);
+    let odd = ["in/b 1/100%25 +.log", "in/day=2/é#?.log", "in/z.log"];
+    for (name, text) in odd.iter().zip([4000..4010, 5000..5010, 6000..200_000].map(numbered)) {
+        site.write(name, &text);
+        all.extend(text);
+    }
+    site.write("in/_SUCCESS", "");
+    let (input, folder) = (&site.path("in"), Folder::new());
+    let local = &folder.write("all", &all);
+    let counts = hadio(&["count", local, "--by", "2"]);
+
+    assert_same(&site.hadio(&["cat", input]), &all, "cat");
+    assert_same(&site.hadio(&["cat", &site.path("in/a/10*")]), &numbered(3000..3300), "a glob");
+    assert_eq!(site.hadio(&["count", input, "--where", "@day=2"]), b"10\n");
+    assert_eq!(site.hadio(&["count", input, "--by", "2"]), counts);
+    assert_eq!(site.hadio(&["count", input, "--by", "2", "--split-size", "777k"]), counts);
+    let mixed = site.hadio(&["count", &site.path(odd[0]), &folder.write("more", "x\n")]);
+    assert_eq!(mixed, b"11\n");
+    site.hadio(&["check", input]);
+
+    let output = &site.path("out");
+    site.hadio(&["count", input, "--by", "2", "-o", output, "--codec", "gzip"]);
+    assert_eq!(site.names("out"), ["_SUCCESS", "part-r-00000.gz"]);
+    assert_eq!(site.hadio(&["cat", output]), sorted_lines(&counts));
+    assert_says(&refusal(&mut site.command(&["count", local, "-o", output])), &[output, "exists"]);
+
+    let part = site.store.read_if_present(&site.dir.join("out/part-r-00000.gz")).unwrap().unwrap();
+    let cut = &site.write("cut.gz", &part[..part.len() - 4]);
+    assert_eq!(site.command(&["check", cut]).output().unwrap().status.code(), Some(1));
+    assert_says(&refusal(&mut site.command(&["count", cut])), &[cut]);
+    let missing = &site.path("missing");
+    assert_says(&refusal(&mut site.command(&["count", missing])), &[missing, "no such file"]);
+}
+
+/// Wherever `compact --in-place` is killed, readers get each record once, and a rerun finishes.
+pub(crate) fn check_compaction_survives_kills(site: &Site) {
+    const FILES: usize = 24;
+    const KILLS: u32 = 12;
+    let compact = |dir: &str| site.command(&["compact", dir, "--in-place", "--codec", "gzip", "-q"]);
+    let check = |dir: &str, want: &[u8], when: &str| {
+        assert_same(&sorted_lines(&site.hadio(&["cat", dir])), want, when);
+    };
+    let start = |folder: &str| {
+        let (want, dir) = (site.write_many(folder, FILES), site.path(folder));
+        let mut child = compact(&dir).stdout(Stdio::null()).spawn().unwrap();
+        // The time that matters starts with the swap's folder.
+        while site.names(folder).len() == FILES && child.try_wait().unwrap().is_none() {
+            std::thread::sleep(Duration::from_millis(2));
+        }
+        (want, dir, child)
+    };
+    let visible = |folder: &str| {
+        site.names(folder).iter().filter(|name| !name.starts_with(['.', '_'])).count()
+    };
+
+    let (want, dir, mut child) = start("whole");
+    let clock = Instant::now();
+    assert!(child.wait().unwrap().success());
+    let whole_run = clock.elapsed();
+    check(&dir, &want, "after a whole run");
+    assert_eq!(visible("whole"), 1);
+
+    let mut killed = 0;
+    for step in 0..KILLS {
+        let folder = &format!("kill-{step}");
+        let (want, dir, mut child) = start(folder);
+        if step % 2 == 0 {
+            std::thread::sleep(whole_run * step / KILLS);
+        } else {
+            // The short stretch in which the sources go is the one most worth hitting.
+            while visible(folder) == FILES && child.try_wait().unwrap().is_none() {}
+            std::thread::sleep(Duration::from_millis(u64::from(step - 1) * 2));
+        }
+        child.kill().unwrap();
+        killed += u32::from(!child.wait().unwrap().success());
+        check(&dir, &want, &format!("after kill {step}"));
+        stdout(&mut compact(&dir));
+        check(&dir, &want, &format!("after the rerun of {step}"));
+        assert_eq!(visible(folder), 1, "{:?}", site.names(folder));
+    }
+    assert!(killed >= KILLS / 4, "only {killed} kills came before the end");
+}
