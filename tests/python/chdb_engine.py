@@ -39,6 +39,17 @@ def clicks(files: str) -> str:
     return count_lines(files, r"splitByChar('\t', line, 9)[9]", r"\taction=click\t")
 
 
+def s3_clicks(address: str, files: str, key_id: str, secret: str) -> str:
+    return query(
+        r"SELECT splitByChar('\t', line, 9)[9] AS key, count() "
+        "FROM s3({url:String}, {key_id:String}, {secret:String}, LineAsString) "
+        r"WHERE line LIKE '%\taction=click\t%' GROUP BY key",
+        url=f"http://{address}/{files}",
+        key_id=key_id,
+        secret=secret,
+    )
+
+
 def json_clicks(files: str) -> str:
     return count_lines(files, "simpleJSONExtractRaw(line, 'button')", '"action":"click"')
 
@@ -64,4 +75,4 @@ def compact(files: str, output: str) -> str:
     )
 
 
-serve(version, clicks, json_clicks, csv_clicks, count_parsed, top_ten, compact)
+serve(version, clicks, s3_clicks, json_clicks, csv_clicks, count_parsed, top_ten, compact)

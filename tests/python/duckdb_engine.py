@@ -27,6 +27,18 @@ def clicks(files: str) -> str:
     return query(f"SELECT c9, count(*) FROM {TSV} WHERE c8 = 'action=click' GROUP BY 1", files)
 
 
+def s3_clicks(address: str, files: str, key_id: str, secret: str) -> str:
+    CONNECTION.execute("LOAD httpfs")
+    query(
+        "CREATE OR REPLACE SECRET (TYPE s3, ENDPOINT ?, KEY_ID ?, SECRET ?, "
+        "URL_STYLE 'path', USE_SSL false)",
+        address,
+        key_id,
+        secret,
+    )
+    return clicks(f"s3://{files}")
+
+
 def json_clicks(files: str) -> str:
     table = "read_ndjson(?, columns = {action: 'VARCHAR', button: 'INT'})"
     return query(f"SELECT button, count(*) FROM {table} WHERE action = 'click' GROUP BY 1", files)
@@ -43,4 +55,4 @@ def top_ten(files: str, column: str) -> str:
     )
 
 
-serve(version, query, clicks, json_clicks, csv_clicks, top_ten)
+serve(version, query, clicks, s3_clicks, json_clicks, csv_clicks, top_ten)

@@ -107,10 +107,10 @@ pub(crate) fn copy_through_here(
     from: &FileStatus,
     to: &Uri,
 ) -> Result<()> {
-        let mut reader = io::BufReader::with_capacity(1 << 20, store.open(from, 0..from.len)?);
-        let mut writer = store.create(to, Readers::Default)?;
-        io::copy(&mut reader, &mut writer).map_err(|error| Error::io(to, error))?;
-        writer.finish()
+    let mut reader = io::BufReader::with_capacity(1 << 20, store.open(from, 0..from.len)?);
+    let mut writer = store.create(to, Readers::Default)?;
+    io::copy(&mut reader, &mut writer).map_err(|error| Error::io(to, error))?;
+    writer.finish()
 }
 
 /// A file being written. It may be unbuffered.

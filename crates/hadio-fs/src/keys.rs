@@ -18,8 +18,8 @@ pub(crate) const ACCESS_KEY: Key = Key::new("fs.s3a.access.key");
 pub(crate) const SECRET_KEY: Key = Key::new("fs.s3a.secret.key");
 pub(crate) const SESSION_TOKEN: Key = Key::new("fs.s3a.session.token");
 pub(crate) const PROVIDERS: Key = Key::new("fs.s3a.aws.credentials.provider");
-pub(crate) const ENCRYPTION: Key = Key::new("fs.s3a.encryption.algorithm")
-    .old_names(&["fs.s3a.server-side-encryption-algorithm"]);
+pub(crate) const ENCRYPTION: Key =
+    Key::new("fs.s3a.encryption.algorithm").old_names(&["fs.s3a.server-side-encryption-algorithm"]);
 pub(crate) const ENCRYPTION_KEY: Key =
     Key::new("fs.s3a.encryption.key").old_names(&["fs.s3a.server-side-encryption.key"]);
 

@@ -75,7 +75,8 @@ impl Input {
         let total = self.files.iter().map(|file| file.len).sum();
         workers.begin_pass(total);
         let fetcher = Fetcher::of_files(self, 0..self.files.len());
-        let state = || Ok((Scanner::for_pass(self, false, total).fed_by(&fetcher), Verdicts::new()));
+        let state =
+            || Ok((Scanner::for_pass(self, false, total).fed_by(&fetcher), Verdicts::new()));
         let found = workers.run(self.files.len(), state, |(scanner, verdicts), index| {
             if self.files[index].kind == Kind::File {
                 verdicts.extend(

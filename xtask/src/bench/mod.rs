@@ -65,6 +65,8 @@ enum Target {
     Times(f64),
     /// Within 10% of the codec alone, for when a rival would run the same library.
     CodecAlone,
+    /// No longer than this.
+    Seconds(f64),
 }
 
 struct Options {

@@ -106,6 +106,7 @@ impl Outcome {
         let near_codec = self.speedup_over(Role::CodecAlone).map(|it| it * NEAR_CODEC >= 1.0);
         let fast_enough = match self.target {
             Target::Times(times) => self.speedup_over(Role::Rival).map(|it| it >= times),
+            Target::Seconds(most) => self.fastest(Role::Hadio).map(|it| it.best() <= most),
             Target::CodecAlone => near_codec,
         };
         match fast_enough {

@@ -1,5 +1,6 @@
 //! Runs one row's programs in turn, round after round, so that noise falls on all alike.
 
+use std::any::Any;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -27,6 +28,7 @@ pub(super) struct Race<'a> {
     pub(super) limits: Limits,
     runners: Vec<Runner>,
     absent: Vec<(String, String)>,
+    servers: Vec<Box<dyn Any>>,
 }
 
 struct Runner {
@@ -38,8 +40,8 @@ struct Runner {
 impl<'a> Race<'a> {
     pub(super) fn new(options: &'a Options) -> Self {
         let output = project::target("bench/scratch/output");
-        let (limits, runners, absent) = Default::default();
-        Self { options, check: Check::Lines, output, limits, runners, absent }
+        let (limits, runners, absent, servers) = Default::default();
+        Self { options, check: Check::Lines, output, limits, runners, absent, servers }
     }
 
     /// Enters `hadio ARGS`.
@@ -94,6 +96,11 @@ impl<'a> Race<'a> {
             }
             Err(error) => self.absent.push((name.to_owned(), format!("{error:#}"))),
         }
+    }
+
+    /// Keeps a server running until the race is over.
+    pub(super) fn keep(&mut self, server: impl Any) {
+        self.servers.push(Box::new(server));
     }
 
     fn hadio_program(&self, args: Words) -> Program {

@@ -119,6 +119,7 @@ pub(super) fn times(ratio: f64) -> String {
 fn target(outcome: &Outcome) -> String {
     match outcome.target {
         Target::Times(times) => format!("{times}x"),
+        Target::Seconds(seconds) => duration(seconds),
         Target::CodecAlone => "codec + 10%".to_owned(),
     }
 }

@@ -37,7 +37,11 @@ pub fn start(
     Ok(address)
 }
 
-fn serve(client: &TcpStream, server: &TcpStream, script: &dyn Fn(&str) -> Action) -> io::Result<()> {
+fn serve(
+    client: &TcpStream,
+    server: &TcpStream,
+    script: &dyn Fn(&str) -> Action,
+) -> io::Result<()> {
     client.set_nodelay(true)?;
     server.set_nodelay(true)?;
     let allowance = AtomicUsize::new(usize::MAX);

@@ -1,8 +1,9 @@
 //! A real S3 server on loopback: SeaweedFS, from conda-forge.
 
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::net::{SocketAddr, TcpListener};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
@@ -59,7 +60,7 @@ impl S3 {
         command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(File::create(&log)?);
         let server = Self { watcher: command.spawn()?, address };
         // For a while after it starts, it stalls on all but the first object.
-        let ready = ["", "/ready-1", "/ready-2"].iter().try_for_each(|key| {
+        let ready = ["", "/_ready-1", "/_ready-2"].iter().try_for_each(|key| {
             server.request("PUT", &format!("/{BUCKET}{key}"), &key.repeat(1000)).map(drop)
         });
         ready.with_context(|| fs::read_to_string(log).unwrap_or_default())?;
@@ -73,18 +74,36 @@ impl S3 {
 
     /// Sends a signed request by a client other than hadio, and returns the answer's body.
     pub fn request(&self, method: &str, target: &str, body: &str) -> Result<String> {
-        project::require("curl", "curl")?;
-        let output = Command::new("curl")
-            .args(["-sSf", "--noproxy", "*", "--max-time", "90", "--retry", "60"])
-            .args(["--retry-delay", "1", "--retry-connrefused", "-X", method, "--data-raw", body])
-            .args(["--aws-sigv4", "aws:amz:us-east-1:s3", "-H", "Content-Type: text/plain"])
-            .args(["-H", "x-amz-content-sha256: UNSIGNED-PAYLOAD"])
-            .args(["--user", &format!("{ACCESS_KEY}:{SECRET_KEY}")])
-            .arg(format!("http://{}{target}", self.address))
-            .output()?;
-        ensure!(output.status.success(), "{target}: {}", String::from_utf8_lossy(&output.stderr));
-        Ok(String::from_utf8(output.stdout)?)
+        let url = format!("http://{}{target}", self.address);
+        curl(["-X", method, "--data-raw", body, "-H", "Content-Type: text/plain", &url])
     }
+
+    /// Puts files in the bucket, under their paths from `dir`, which need no escaping.
+    pub fn put(&self, dir: &Path, files: &[PathBuf]) -> Result<()> {
+        files.chunks(500).try_for_each(|files| {
+            let mut args = vec!["--parallel".to_owned(), "--parallel-max".into(), "8".into()];
+            for file in files {
+                let key = file.strip_prefix(dir)?.display();
+                let url = format!("http://{}/{BUCKET}/{key}", self.address);
+                args.extend(["-T".into(), file.display().to_string(), url]);
+            }
+            curl(args).map(drop)
+        })
+    }
+}
+
+fn curl(args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<String> {
+    project::require("curl", "curl")?;
+    let output = Command::new("curl")
+        .args(["-sSf", "--noproxy", "*", "--max-time", "90"])
+        .args(["--retry", "60", "--retry-delay", "1", "--retry-connrefused"])
+        .args(["--aws-sigv4", "aws:amz:us-east-1:s3"])
+        .args(["-H", "x-amz-content-sha256: UNSIGNED-PAYLOAD"])
+        .args(["--user", &format!("{ACCESS_KEY}:{SECRET_KEY}")])
+        .args(args)
+        .output()?;
+    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    Ok(String::from_utf8(output.stdout)?)
 }
 
 impl Drop for S3 {
@@ -103,6 +122,7 @@ pub fn aim(command: &mut Command, address: SocketAddr) -> &mut Command {
     command.env("AWS_ENDPOINT_URL", format!("http://{address}")).envs([
         ("AWS_ACCESS_KEY_ID", ACCESS_KEY),
         ("AWS_SECRET_ACCESS_KEY", SECRET_KEY),
+        ("AWS_DEFAULT_REGION", "us-east-1"),
         ("AWS_EC2_METADATA_DISABLED", "true"),
         ("AWS_CONFIG_FILE", "/dev/null"),
         ("AWS_SHARED_CREDENTIALS_FILE", "/dev/null"),

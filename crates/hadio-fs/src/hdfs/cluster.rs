@@ -76,7 +76,14 @@ impl Cluster {
             .with_io_runtime(runtime.clone())
             .build()?;
         let settings = ClientSettings::new(Some(NO_FOLDER.into()), Some(settings))?;
-        Ok(Self { client, name, is_name_service, name_nodes, settings, connection: Mutex::new(None) })
+        Ok(Self {
+            client,
+            name,
+            is_name_service,
+            name_nodes,
+            settings,
+            connection: Mutex::new(None),
+        })
     }
 
     /// Whether no writer holds a lease on the file.

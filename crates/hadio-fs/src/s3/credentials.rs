@@ -173,8 +173,9 @@ mod tests {
                     [sso]\nsso_session = x\n";
         std::fs::write(&file, text).unwrap();
         let mut conf = Configuration::new();
-        let mut environment =
-            Environment([("AWS_SHARED_CREDENTIALS_FILE".into(), file.display().to_string())].into());
+        let mut environment = Environment(
+            [("AWS_SHARED_CREDENTIALS_FILE".into(), file.display().to_string())].into(),
+        );
         for &(name, value) in given {
             conf.set(name, value);
             environment.0.insert(name.into(), value.into());

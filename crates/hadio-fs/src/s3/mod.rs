@@ -138,7 +138,12 @@ impl Source for S3 {
         let options = GetOptions::new()
             .with_if_match(file.tag().map(quoted))
             .with_range((range != (0..file.len)).then_some(range));
-        let object = self.0.client.get_opts(&key, options).await.map_err(&at)?;
+        let object = self.0.client.get_opts(&key, options).await;
+        if let Err(object_store::Error::Precondition { .. }) = object {
+            // Some servers say this of an object that is gone.
+            self.0.client.head(&key).await.map_err(&at)?;
+        }
+        let object = object.map_err(&at)?;
         if !file.is_unchanged(&status(file.path.clone(), &object.meta)) {
             return Err(Error::changed(&file.path));
         }
@@ -192,7 +197,8 @@ impl FileSystem for S3 {
         if !SERVER_COPIES.contains(&from.len) || from.location().authority() != to.authority() {
             return copy_through_here(self, from, to);
         }
-        let client = self.on_condition(to, "x-amz-copy-source-if-match", &self.pinned_tag(from)?)?;
+        let client =
+            self.on_condition(to, "x-amz-copy-source-if-match", &self.pinned_tag(from)?)?;
         match self.wait(to, client.copy_if_not_exists(&key(from.location())?, &key(to)?)) {
             // Servers differ in how they refuse, and in whether they copy at all.
             Err(error) if error.kind() != ErrorKind::AlreadyExists => {

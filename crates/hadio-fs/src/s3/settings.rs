@@ -169,16 +169,17 @@ fn duration(conf: &Configuration, key: &Key) -> Result<Duration, Refusal> {
 }
 
 fn encrypt(conf: &Configuration, builder: AmazonS3Builder) -> Result<AmazonS3Builder, Refusal> {
-    let method = conf.parse(&ENCRYPTION, "AES256, SSE-KMS, DSSE-KMS or SSE-C", |text| {
-        match &*text.to_ascii_uppercase() {
-            "" | "NONE" => Some(None),
-            "AES256" => Some(Some(("AES256", None))),
-            "SSE-KMS" => Some(Some(("aws:kms", Some("aws_sse_kms_key_id")))),
-            "DSSE-KMS" => Some(Some(("aws:kms:dsse", Some("aws_sse_kms_key_id")))),
-            "SSE-C" => Some(Some(("sse-c", Some("aws_sse_customer_key_base64")))),
-            _ => None,
-        }
-    })?;
+    let method =
+        conf.parse(&ENCRYPTION, "AES256, SSE-KMS, DSSE-KMS or SSE-C", |text| {
+            match &*text.to_ascii_uppercase() {
+                "" | "NONE" => Some(None),
+                "AES256" => Some(Some(("AES256", None))),
+                "SSE-KMS" => Some(Some(("aws:kms", Some("aws_sse_kms_key_id")))),
+                "DSSE-KMS" => Some(Some(("aws:kms:dsse", Some("aws_sse_kms_key_id")))),
+                "SSE-C" => Some(Some(("sse-c", Some("aws_sse_customer_key_base64")))),
+                _ => None,
+            }
+        })?;
     let Some((method, key_option)) = method.flatten() else { return Ok(builder) };
     let builder = builder.with_config("aws_server_side_encryption".parse()?, method);
     Ok(match key_option.zip(conf.text(&ENCRYPTION_KEY)?.filter(|key| !key.is_empty())) {

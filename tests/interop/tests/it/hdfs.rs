@@ -72,7 +72,8 @@ fn the_uncombined_plan_has_hadoops_ranges() {
     site.write("e", &text);
     let plain = &folder.write("f", crate::support::log(4000));
     for (name, tool) in [("f.gz", "gzip"), ("g.bz2", "bzip2"), ("h", "cat")] {
-        let stored = stdout(std::process::Command::new("sh").args(["-c", &format!("{tool} <$0"), plain]));
+        let stored =
+            stdout(std::process::Command::new("sh").args(["-c", &format!("{tool} <$0"), plain]));
         assert!(stored.len() > 80_000, "{name} must have several blocks");
         small_blocks.store.write(&site.dir.join(name), &stored).unwrap();
     }
@@ -123,7 +124,9 @@ fn reading_outlasts_a_name_node_and_all_but_the_last_data_node() {
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         assert_same(&output.stdout, &text, upsets[0]);
     }
-    assert!(!site.store.is_being_written(&site.store.status(&site.dir.join("large")).unwrap()).unwrap());
+    assert!(
+        !site.store.is_being_written(&site.store.status(&site.dir.join("large")).unwrap()).unwrap()
+    );
 
     let output = cat_despite(&["stop-datanode"]);
     assert_eq!(output.status.code(), Some(1));
@@ -143,7 +146,8 @@ fn a_secure_cluster_takes_a_kerberos_login_or_a_token() {
         command.env("KRB5_CLIENT_KTNAME", home.join("none")).env(variable, home.join(file));
         command
     };
-    let as_alice = |args: &[&str]| stdout(&mut hadio_with("KRB5_CLIENT_KTNAME", "alice.keytab", args));
+    let as_alice =
+        |args: &[&str]| stdout(&mut hadio_with("KRB5_CLIENT_KTNAME", "alice.keytab", args));
     as_alice(&["count", &folder.write("in", "a\nb\na\n"), "--by", "1", "-o", "hdfs:///out"]);
     // An empty file makes hadio ask whether it is open, which takes a login of its own.
     let cat = ["cat", "hdfs:///out", "hdfs:///out/_SUCCESS"];

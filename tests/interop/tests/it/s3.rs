@@ -38,7 +38,8 @@ fn through(
     args: &[&str],
 ) -> Command {
     let count = AtomicUsize::new(0);
-    let proxy = proxy::start(SERVER.address(), move |head| script(count.fetch_add(1, SeqCst), head));
+    let proxy =
+        proxy::start(SERVER.address(), move |head| script(count.fetch_add(1, SeqCst), head));
     let mut command = hadio_at(proxy.unwrap());
     command.args(args).arg(QUICK_RETRIES);
     command
@@ -229,7 +230,9 @@ fn without_credentials_nothing_is_sent_and_a_role_is_used_only_if_asked_for() {
     });
     let mock = mock.unwrap();
     let mut command = hadio_at(mock);
-    command.args(["count", file]).env("AWS_EC2_METADATA_SERVICE_ENDPOINT", format!("http://{mock}"));
+    command
+        .args(["count", file])
+        .env("AWS_EC2_METADATA_SERVICE_ENDPOINT", format!("http://{mock}"));
     command.env_remove("AWS_ACCESS_KEY_ID").env_remove("AWS_SECRET_ACCESS_KEY");
     assert_says(&refusal(&mut command), &[file, "no S3 credentials", "AWS_ACCESS_KEY_ID"]);
     assert_eq!(requests.load(SeqCst), 0);

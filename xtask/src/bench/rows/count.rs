@@ -132,7 +132,7 @@ fn engines(race: &mut Race, request: &Words) {
     race.rival("DuckDB", || Program::python("duckdb", request.clone()));
 }
 
-fn hadoop_job(race: &mut Race, dir: &Path) {
+pub(super) fn hadoop_job(race: &mut Race, dir: &Path) {
     let output = race.output.clone();
     race.rival("Hadoop's job", || {
         let job = words!["count-clicks", fastest_settings().join("core-site.xml"), dir, output];
@@ -146,7 +146,7 @@ fn line_of(command: Command, args: Words) -> Words {
     program.map(Into::into).chain(args).collect()
 }
 
-fn clicks(dir: &Path) -> Words {
+pub(super) fn clicks(dir: &Path) -> Words {
     words!["count", dir, "--where", "8=action=click", "--by", "9"]
 }
 

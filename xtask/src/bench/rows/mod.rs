@@ -4,6 +4,7 @@ mod cat;
 mod compact;
 mod count;
 mod library;
+mod remote;
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -16,7 +17,10 @@ use super::Row;
 const IGZIP: (&str, &str) = ("igzip", "isal");
 
 pub(super) fn all() -> Vec<Row> {
-    [count::rows, cat::rows, compact::rows, library::rows].iter().flat_map(|rows| rows()).collect()
+    [count::rows, cat::rows, compact::rows, remote::rows, library::rows]
+        .iter()
+        .flat_map(|rows| rows())
+        .collect()
 }
 
 fn fastest_settings() -> PathBuf {
