@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hadio_codec::Codec;
 
 use crate::check::Findings;
-use crate::scan::Scanner;
+use crate::scan::{Fetcher, Scanner};
 use crate::{Error, Input, Sink};
 
 /// What a file's records are wrapped in, by content.
@@ -46,7 +46,8 @@ impl Input {
         sink: impl Fn() -> S + Sync,
     ) -> Result<Vec<Look<S>>, Error> {
         let workers = &self.options.workers;
-        let state = || Ok((Scanner::new(self), Vec::new()));
+        let fetcher = Fetcher::of_small_files(self, files);
+        let state = || Ok((Scanner::new(self).fed_by(&fetcher), Vec::new()));
         let seen = workers.run(files.len(), state, |(scanner, looks), task| {
             let mut sink = sink();
             scanner.findings = Some(Findings::default());

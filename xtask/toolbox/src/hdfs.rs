@@ -34,7 +34,12 @@ impl Hdfs {
         let home = tempfile::Builder::new().prefix("hadio-hdfs").tempdir()?;
         let mut command = Command::new("java");
         command.arg("-cp").arg(env::join_paths(java::class_path("hdfs")?)?);
-        command.args(["-Xmx512m", "-XX:+UseSerialGC", "-Djava.net.preferIPv4Stack=true"]);
+        command.args([
+            "-Xmx512m",
+            "-XX:+UseSerialGC",
+            "-XX:TieredStopAtLevel=1",
+            "-Djava.net.preferIPv4Stack=true",
+        ]);
         command.arg("hadio.MiniHdfs").arg(home.path()).arg(format!("{kind:?}"));
         command.current_dir(home.path());
         let mut jvm = Server::start(command)?;

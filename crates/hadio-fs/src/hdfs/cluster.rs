@@ -18,6 +18,7 @@ use crate::remote::Refusal;
 const HANDED_OVER: [&str; 4] = ["dfs.", "hadoop.", "ipc.", "fs.permissions."];
 /// Holds no site files, so that the client loads none behind our back.
 const NO_FOLDER: &str = "/dev/null";
+const RPC_ADDRESS: &str = "dfs.namenode.rpc-address";
 const DEFAULT_PORT: u16 = 8020;
 /// The usual 15 attempts wait out a failover. Without one, a wrong address should fail soon.
 const ATTEMPTS_WITHOUT_FAILOVER: &str = "2";
@@ -51,11 +52,15 @@ impl Cluster {
             name if name.contains('@') => return Err("give the user in HADOOP_USER_NAME".into()),
             name => name.to_owned(),
         };
-        let mut settings = HashMap::new();
+        let mut settings = HashMap::<String, String>::new();
         for prefix in HANDED_OVER {
             settings.extend(conf.with_prefix(prefix)?);
         }
-        let address = |id: &str| settings.get(&format!("dfs.namenode.rpc-address.{id}")).cloned();
+        // Hadoop takes an address with a scheme too, but the client doesn't.
+        for (_, address) in settings.iter_mut().filter(|(key, _)| key.starts_with(RPC_ADDRESS)) {
+            *address = address.trim_start_matches("hdfs://").trim_end_matches('/').to_owned();
+        }
+        let address = |id: &str| settings.get(&format!("{RPC_ADDRESS}.{id}")).cloned();
         let ids = settings.get(&format!("dfs.ha.namenodes.{name}"));
         let is_name_service = ids.is_some();
         let name_nodes = if let Some(ids) = ids {
@@ -89,10 +94,11 @@ impl Cluster {
     /// Whether no writer holds a lease on the file.
     pub(super) async fn is_file_closed(&self, path: &str) -> Result<bool, HdfsError> {
         // The request and the response are each one field, numbered 1, as prost encodes these.
-        let request = path.to_owned().encode_to_vec();
+        let request = path.to_owned().encode_length_delimited_to_vec();
         let ask = async |connection: &Connection| {
             let response = connection.call("isFileClosed", &request).await;
-            Ok::<_, HdfsError>(bool::decode(response.map_err(|error| error.into_error())?)?)
+            let response = response.map_err(|error| error.into_error())?;
+            Ok::<_, HdfsError>(bool::decode_length_delimited(response)?)
         };
         let mut known = self.connection.lock().await;
         if let Some(connection) = known.clone() {

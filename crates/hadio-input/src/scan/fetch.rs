@@ -19,6 +19,8 @@ use crate::Input;
 /// The most bytes that are fetched, or on their way, and not yet taken.
 const BUDGET: u64 = 64 << 20;
 const CHUNK: u64 = 4 << 20;
+/// A file of this length takes little longer to fetch than its start.
+const SMALL: u64 = 1 << 20;
 /// The most requests at once, and how many chunks ahead of a reader they may be.
 const REQUESTS: usize = 64;
 
@@ -106,6 +108,12 @@ impl Fetcher {
     /// For a pass that reads these files whole.
     pub(crate) fn of_files(input: &Input, files: impl Iterator<Item = usize>) -> Option<Arc<Self>> {
         Self::new(input, files.map(|file| (file, 0..u64::MAX)))
+    }
+
+    /// For a pass that may read only the start of each file.
+    pub(crate) fn of_small_files(input: &Input, files: &[usize]) -> Option<Arc<Self>> {
+        let is_small = |&file: &usize| input.files[file].len <= SMALL;
+        Self::of_files(input, files.iter().copied().filter(is_small))
     }
 
     /// The chunk that holds this byte of a file, if there is one.

@@ -63,6 +63,8 @@ public final class MiniHdfs {
   private MiniHdfs(File home, String kind) throws Exception {
     conf.set("dfs.namenode.fs-limits.min-block-size", "512");
     conf.set("dfs.heartbeat.interval", "1");
+    // Spares a writer half a second's wait for the DataNodes' reports.
+    conf.set("dfs.namenode.file.close.num-committed-allowed", "1");
     if (kind.equals("Kerberos")) {
       Kerberos.start(home, conf);
     }

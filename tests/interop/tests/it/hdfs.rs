@@ -94,13 +94,14 @@ fn the_uncombined_plan_has_hadoops_ranges() {
 #[ignore = "needs Java"]
 fn a_file_open_for_writing_is_neither_compacted_nor_read_short() {
     let site = site();
-    let mut all = site.write_many("", 3);
-    let (dir, open) = (&site.path(""), &site.path("open"));
+    let mut all = site.write_many("in", 3);
+    let (dir, open) = (&site.path("in"), &site.path("in/open"));
     CLUSTER.ask(&["hold-open", open, "live"]).unwrap();
     assert_says(&refusal(&mut site.command(&["count", dir])), &[open, "open for writing"]);
 
-    let compacted = site.command(&["compact", dir, "--in-place"]).output().unwrap();
-    assert!(site.names("").contains(&"open".into()), "{compacted:?}");
+    site.hadio(&["compact", dir, "--in-place", "--min-age=0s", "--group-by=^", "--codec=gzip"]);
+    let names = site.names("in");
+    assert!(names.len() == 2 && names.contains(&"open".into()), "{names:?}");
     CLUSTER.ask(&["close", open]).unwrap();
     all.extend(b"live\n");
     assert_same(&remote::sorted_lines(&site.hadio(&["cat", dir])), &all, "once closed");

@@ -140,8 +140,9 @@ pub(crate) fn check_commands(site: &Site) {
 pub(crate) fn check_compaction_survives_kills(site: &Site) {
     const FILES: usize = 24;
     const KILLS: u32 = 12;
-    let compact =
-        |dir: &str| site.command(&["compact", dir, "--in-place", "--codec", "gzip", "-q"]);
+    let compact = |dir: &str| {
+        site.command(&["compact", dir, "--in-place", "--min-age=0s", "--codec", "gzip", "-q"])
+    };
     let check = |dir: &str, want: &[u8], when: &str| {
         assert_same(&sorted_lines(&site.hadio(&["cat", dir])), want, when);
     };

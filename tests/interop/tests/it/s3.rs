@@ -4,7 +4,8 @@ use std::io::Write;
 use std::net::SocketAddr;
 use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::sync::{Arc, LazyLock, Mutex, mpsc};
+use std::sync::{Arc, Condvar, LazyLock, Mutex, mpsc};
+use std::time::Duration;
 
 use hadio_conf::Configuration;
 use hadio_fs::testing::conformance;
@@ -113,6 +114,32 @@ fn folder_markers_are_not_files_and_both_schemes_are_one() {
 
 #[test]
 #[ignore = "needs SeaweedFS"]
+fn small_files_are_fetched_side_by_side() {
+    const AT_ONCE: usize = 20;
+    let site = site();
+    site.write_many("in", 40);
+    for command in ["count", "check"] {
+        let (waiting, more) = (Mutex::new(0), Condvar::new());
+        // No download is answered until many have been asked for.
+        let script = move |_, head: &str| {
+            if !is_download(head) {
+                return Action::Pass;
+            }
+            let mut count = waiting.lock().unwrap();
+            *count += 1;
+            more.notify_all();
+            let waited = more.wait_timeout_while(count, Duration::from_secs(60), |n| *n < AT_ONCE);
+            match waited.unwrap().1.timed_out() {
+                true => Action::Answer(403, String::new()),
+                false => Action::Pass,
+            }
+        };
+        stdout(&mut through(script, &[command, &site.path("in"), "-j1"]));
+    }
+}
+
+#[test]
+#[ignore = "needs SeaweedFS"]
 fn cuts_and_503s_change_no_answer() {
     let site = site();
     let mut all = site.write_many("in", 30);
@@ -176,7 +203,6 @@ fn a_failed_or_interrupted_job_leaves_nothing_and_a_killed_one_can_be_rerun() {
     let (site, folder) = (site(), Folder::new());
     let (input, output) = (&folder.write("in", numbered(0..130_000)), &site.path("out"));
     let job = ["count", input, "--by", "0", "-o", output, "-Dfs.s3a.multipart.size=5m"];
-    let job = [&job[..], &["-Dmapreduce.job.reduces=1"]].concat();
     let is_clean = || !has_open_uploads(&site) && site.store.find(&site.dir).unwrap().is_none();
 
     let refuse = |_, head: &str| match head.contains("partnumber=2") {
