@@ -6,6 +6,8 @@
 //! Whatever is generic over `Simd` must be inlined into the `dispatch!` that calls it, or it loses
 //! the instruction set. That rules out closures and iterator adapters round these calls.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x64};
 
@@ -78,7 +80,8 @@ impl Index {
     fn all_lines<S: Simd>(&mut self, simd: S, text: &[u8], mut start: usize) {
         let mut at = start;
         while at < text.len() {
-            let found = self.hits.find(simd, text, at, Wanted::Newlines);
+            let stride_end = stride_end(text, at);
+            let found = self.hits.find(simd, text, at..stride_end, Wanted::Newlines);
             for (&block, &(mut mask)) in self.hits.starts[..found].iter().zip(&self.hits.masks) {
                 while mask != 0 {
                     let content_end = block + mask.trailing_zeros() as usize;
@@ -91,7 +94,7 @@ impl Index {
                     }
                 }
             }
-            at += STRIDE * BLOCK;
+            at = stride_end;
         }
         if start < text.len() {
             self.spans.push(Span::unterminated(text, start));
@@ -108,7 +111,8 @@ impl Index {
         let mut done = from;
         let mut at = from + lead;
         while at < text.len() {
-            let found = self.hits.find(simd, text, at, wanted);
+            let stride_end = stride_end(text, at);
+            let found = self.hits.find(simd, text, at..stride_end, wanted);
             for (&block, &(mut mask)) in self.hits.starts[..found].iter().zip(&self.hits.masks) {
                 while mask != 0 {
                     let begins = block + mask.trailing_zeros() as usize - lead;
@@ -132,7 +136,7 @@ impl Index {
                     done = span.end;
                 }
             }
-            at = (at + STRIDE * BLOCK).max(done + lead);
+            at = stride_end + (done + lead).saturating_sub(stride_end) / BLOCK * BLOCK;
         }
     }
 
@@ -147,7 +151,7 @@ impl Index {
         let mut fewest = usize::MAX;
         for inner in (0..last).step_by((2 * last).div_ceil(MOST_PAIRS)) {
             for pair in [[inner, last], [0, inner + 1]] {
-                let found = self.hits.find(simd, text, 0, self.wanted(pair));
+                let found = self.hits.find(simd, text, 0..SAMPLE, self.wanted(pair));
                 if found < fewest {
                     (fewest, self.pair) = (found, pair);
                 }
@@ -157,15 +161,31 @@ impl Index {
     }
 }
 
+/// A short first stride puts the later ones' loads on cache lines.
+#[inline(always)]
+fn stride_end(text: &[u8], at: usize) -> usize {
+    match (text.as_ptr().addr() + at) % BLOCK {
+        0 => at + STRIDE * BLOCK,
+        past => at + BLOCK - past,
+    }
+}
+
 impl Hits {
-    /// Looks through one stride of `text` from `at`, and says how many blocks have a match.
+    /// Looks through one stride of `text`, and says how many blocks have a match.
     #[inline(always)]
-    fn find<S: Simd>(&mut self, simd: S, text: &[u8], mut at: usize, wanted: Wanted) -> usize {
+    fn find<S: Simd>(
+        &mut self,
+        simd: S,
+        text: &[u8],
+        stride: Range<usize>,
+        wanted: Wanted,
+    ) -> usize {
+        let mut at = stride.start;
         let distance = if let Wanted::Pair(_, distance, _) = wanted { distance } else { 0 };
         let (Some(here), Some(ahead)) = (text.get(at..), text.get(at + distance..)) else {
             return 0;
         };
-        let (blocks, tail) = ahead[..ahead.len().min(STRIDE * BLOCK)].as_chunks::<BLOCK>();
+        let (blocks, tail) = ahead[..ahead.len().min(stride.len())].as_chunks::<BLOCK>();
         let mut found = 0;
         for (here, ahead) in here.as_chunks::<BLOCK>().0.iter().zip(blocks) {
             found = self.note(found, at, wanted.in_block(simd, here, ahead));

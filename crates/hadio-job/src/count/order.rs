@@ -51,7 +51,9 @@ impl Sort {
 fn falling_count(count: u64, out: &mut Vec<u8>) {
     let unused = count.leading_zeros() as usize / 8;
     out.push(unused as u8);
-    out.extend_from_slice(&(!count).to_be_bytes()[unused..]);
+    // A copy of a fixed length is several times faster.
+    out.extend_from_slice(&(!count).unbounded_shl(8 * unused as u32).to_be_bytes());
+    out.truncate(out.len() - unused);
 }
 
 /// The sign, the length of the whole part, the digits and an end mark: all inverted unless negative.

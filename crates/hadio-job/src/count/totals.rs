@@ -57,17 +57,15 @@ impl Totals {
 }
 
 impl Value for Totals {
-    #[inline]
+    #[inline(always)]
     fn encode(&self, out: &mut Vec<u8>) {
         put_number(out, self.count << 1 | u64::from(self.more.is_some()));
         if let Some(more) = &self.more {
-            put_number(out, more.sums.len() as u64);
-            more.sums.iter().for_each(|sum| sum.encode(out));
-            more.distinct.encode(out);
+            more.encode(out);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn decode(input: &mut &[u8]) -> Option<Self> {
         let head = take_number(input)?;
         let more = if head & 1 == 1 { Some(More::decode(input)?) } else { None };
@@ -84,6 +82,12 @@ impl Value for Totals {
 }
 
 impl More {
+    fn encode(&self, out: &mut Vec<u8>) {
+        put_number(out, self.sums.len() as u64);
+        self.sums.iter().for_each(|sum| sum.encode(out));
+        self.distinct.encode(out);
+    }
+
     fn decode(input: &mut &[u8]) -> Option<Box<Self>> {
         let mut sums = Vec::new();
         for index in 0..take_number(input)? {

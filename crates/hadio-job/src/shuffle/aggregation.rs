@@ -31,6 +31,8 @@ pub(crate) struct Aggregation<'a, V> {
     hasher: RandomState,
     buckets: Vec<Mutex<Bucket>>,
     held: AtomicUsize,
+    /// Buckets are alike, so one whose fold didn't pay off spares the others theirs up to this size.
+    least_fold: AtomicUsize,
     memory: usize,
     /// What one thread may hold in a table, and again in its open pages.
     thread_memory: usize,
@@ -59,7 +61,7 @@ struct Page {
 }
 
 impl Page {
-    #[inline]
+    #[inline(always)]
     fn put(&mut self, key: &[u8], value: &impl Value) {
         put_bytes(&mut self.bytes, key);
         value.encode(&mut self.bytes);
@@ -84,9 +86,7 @@ impl<'a, V: Value> Aggregation<'a, V> {
         memory: usize,
         workers: &Workers,
     ) -> Self {
-        let buckets = (0..BUCKETS)
-            .map(|_| Mutex::new(Bucket { fold_at: FIRST_FOLD, ..Bucket::default() }))
-            .collect();
+        let buckets = (0..BUCKETS).map(|_| Mutex::default()).collect();
         let (hasher, held) = (RandomState::default(), AtomicUsize::new(0));
         let thread_memory = (memory / 16 / workers.threads()).clamp(16 << 10, 1 << 30);
         Self {
@@ -95,6 +95,7 @@ impl<'a, V: Value> Aggregation<'a, V> {
             hasher,
             buckets,
             held,
+            least_fold: AtomicUsize::new(FIRST_FOLD),
             memory,
             thread_memory,
             workers: workers.clone(),
@@ -118,7 +119,9 @@ impl<'a, V: Value> Aggregation<'a, V> {
         let mut bucket = lock(&self.buckets[bucket]);
         self.held.fetch_add(bucket.pages.push(page), Relaxed);
         let share = (self.memory - self.memory / 8) / BUCKETS;
-        if bucket.pages.size >= bucket.fold_at && bucket.pages.size <= self.thread_memory {
+        if bucket.pages.size >= bucket.fold_at.max(self.least_fold.load(Relaxed))
+            && bucket.pages.size <= self.thread_memory
+        {
             let before = self.take_pages(&mut bucket);
             for page in &before.pages {
                 self.absorb(page, scratch)?;
@@ -131,7 +134,10 @@ impl<'a, V: Value> Aggregation<'a, V> {
             folded.bytes.shrink_to_fit();
             let paid_off = folded.records < before.records - before.records / 4;
             self.held.fetch_add(bucket.pages.push(folded), Relaxed);
-            bucket.fold_at = FIRST_FOLD.max(bucket.pages.size * if paid_off { 5 } else { 32 });
+            bucket.fold_at = bucket.pages.size * 5;
+            if !paid_off {
+                self.least_fold.fetch_max(bucket.pages.size * 16, Relaxed);
+            }
         }
         if self.held.load(Relaxed) > share * BUCKETS && bucket.pages.size > share {
             let Pages { pages, records, .. } = self.take_pages(&mut bucket);
@@ -153,8 +159,8 @@ impl<'a, V: Value> Aggregation<'a, V> {
 
     fn absorb(&self, mut page: &[u8], table: &mut Table<V>) -> Result<(), Error> {
         while !page.is_empty() {
-            let key = take_bytes(&mut page).ok_or(Error::Undecodable)?;
-            let value = V::decode(&mut page).ok_or(Error::Undecodable)?;
+            let pair = take_bytes(&mut page).and_then(|key| Some((key, V::decode(&mut page)?)));
+            let Some((key, value)) = pair else { return Err(Error::Undecodable) };
             table.upsert(key, value, |value| value, self.combine);
         }
         Ok(())
@@ -275,7 +281,7 @@ impl<V: Value> Collector<'_, '_, V> {
 }
 
 impl<V: Value> Dealer<'_, '_, V> {
-    #[inline]
+    #[inline(always)]
     fn deal(&mut self, key: &[u8], value: &V) -> Result<(), Error> {
         let bucket = hash(&self.aggregation.hasher, key) as usize % BUCKETS;
         // A guess at the encoded size; a larger value just makes the page grow.

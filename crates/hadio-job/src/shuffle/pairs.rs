@@ -1,7 +1,11 @@
 //! The serialised form of pairs: LEB128 numbers, and byte strings behind their lengths.
 
-#[inline]
-pub(crate) fn put_number(out: &mut Vec<u8>, mut number: u64) {
+#[inline(always)]
+pub(crate) fn put_number(out: &mut Vec<u8>, number: u64) {
+    if number < 0x80 { out.push(number as u8) } else { put_long_number(out, number) }
+}
+
+fn put_long_number(out: &mut Vec<u8>, mut number: u64) {
     while number >= 0x80 {
         out.push(number as u8 | 0x80);
         number >>= 7;
@@ -9,26 +13,28 @@ pub(crate) fn put_number(out: &mut Vec<u8>, mut number: u64) {
     out.push(number as u8);
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn take_number(input: &mut &[u8]) -> Option<u64> {
-    let first = *input.split_off_first()?;
-    let mut number = u64::from(first & 0x7f);
-    let (mut more, mut shift) = (first >= 0x80, 7);
-    while more {
-        let byte = *input.split_off_first()?;
-        number |= u64::from(byte & 0x7f).checked_shl(shift)?;
-        (more, shift) = (byte >= 0x80, shift + 7);
-    }
+    let (number, rest) = match *input {
+        [byte @ ..0x80, rest @ ..] => (u64::from(*byte), rest),
+        _ => take_long_number(input)?,
+    };
+    *input = rest;
     Some(number)
 }
 
-#[inline]
+fn take_long_number(input: &[u8]) -> Option<(u64, &[u8])> {
+    let (bytes, rest) = input.split_at(input.iter().take(10).position(|&byte| byte < 0x80)? + 1);
+    Some((bytes.iter().rev().fold(0, |number, byte| number << 7 | u64::from(byte & 0x7f)), rest))
+}
+
+#[inline(always)]
 pub(crate) fn put_bytes(out: &mut Vec<u8>, bytes: &[u8]) {
     put_number(out, bytes.len() as u64);
     out.extend_from_slice(bytes);
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn take_bytes<'a>(input: &mut &'a [u8]) -> Option<&'a [u8]> {
     let len = usize::try_from(take_number(input)?).ok()?;
     input.split_off(..len)

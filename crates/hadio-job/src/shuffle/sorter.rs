@@ -97,7 +97,7 @@ impl SortWriter<'_> {
     /// False if no key that starts with `prefix` can come within the limit.
     #[inline]
     pub(crate) fn wants(&self, prefix: &[u8]) -> bool {
-        self.cutoff.as_ref().is_none_or(|cutoff| prefix <= cutoff.as_slice())
+        self.cutoff.as_ref().is_none_or(|cutoff| prefix.iter().le(cutoff))
     }
 
     #[inline]

@@ -35,7 +35,13 @@ pub(super) fn hash(hasher: &RandomState, key: &[u8]) -> u64 {
 impl<V: Value> Table<V> {
     pub(super) fn new() -> Self {
         let hasher = RandomState::default();
-        Self { hasher, index: HashTable::with_capacity(SPARSE), entries: Vec::new(), keys: Vec::new(), heap: 0 }
+        Self {
+            hasher,
+            index: HashTable::with_capacity(SPARSE),
+            entries: Vec::new(),
+            keys: Vec::new(),
+            heap: 0,
+        }
     }
 
     pub(super) fn len(&self) -> usize {
