@@ -9,7 +9,7 @@ use crate::run::{HADIO, Ran};
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 /// These need a cluster, which the interop tests have. Here only their flags are checked.
-const REMOTE: [&str; 5] = ["hdfs://", "s3://", "s3a://", "--spark", "hadio task"];
+const REMOTE: [&str; 5] = ["hdfs://", "s3://", "s3a://", "--spark", "/shared/"];
 
 /// The files that the examples speak of.
 fn files() -> Dir {
@@ -43,7 +43,11 @@ fn files() -> Dir {
 
 fn check(line: &str) {
     let is_remote = REMOTE.iter().any(|mark| line.contains(mark));
-    let script = format!("set -o pipefail; {line}{}", if is_remote { " --help" } else { "" });
+    let script = if is_remote {
+        format!("{} --help", line.split(" | ").next().unwrap())
+    } else {
+        format!("set -o pipefail; {line}")
+    };
     let (dir, bin) = (files(), Path::new(HADIO).parent().unwrap());
     let mut shell = Command::new("bash");
     shell.args(["-c", &script]).current_dir(dir.path()).env_clear();
