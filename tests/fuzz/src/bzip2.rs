@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use bzip2::bufread::MultiBzDecoder;
-use hadio_codec::{Codec, Damage, Piece};
+use hadio_codec::{Block, Codec, Damage, Piece};
 use hadio_conf::Configuration;
 
 use crate::choices::Choices;
@@ -28,9 +28,23 @@ fn check_file(codec: &dyn Codec, file: &[u8], choices: Choices) -> Option<Vec<u8
         return None;
     }
     let text = plain.end.is_ok().then_some(plain.text);
-    let split = in_ranges(codec, file, choices);
-    assert_eq!(split.is_ok(), text.is_some(), "{:?} in ranges, {:?} whole", split.err(), plain.end);
-    assert!(split.ok() == text, "the text differs in ranges");
+    let check_ranges = |choices| {
+        let mut blocks = Vec::new();
+        let split = in_ranges(codec, file, choices, &mut blocks);
+        assert_eq!(
+            split.is_ok(),
+            text.is_some(),
+            "{:?} in ranges, {:?} whole",
+            split.err(),
+            plain.end
+        );
+        assert!(split.ok() == text, "the text differs in ranges");
+        blocks
+    };
+    let blocks = check_ranges(choices);
+    if !blocks.is_empty() {
+        check_ranges(choices.near(&blocks));
+    }
 
     // We accept more than the crate: zeros at the end, and blocks larger than the header says.
     let mut reference = Vec::new();
@@ -40,18 +54,24 @@ fn check_file(codec: &dyn Codec, file: &[u8], choices: Choices) -> Option<Vec<u8
     text
 }
 
-fn in_ranges(codec: &dyn Codec, file: &[u8], choices: Choices) -> Result<Vec<u8>, Damage> {
+/// Returns the text, and appends the position of each block to `blocks`.
+fn in_ranges(
+    codec: &dyn Codec,
+    file: &[u8],
+    choices: Choices,
+    blocks: &mut Vec<u64>,
+) -> Result<Vec<u8>, Damage> {
     let splittable = codec.splittable().unwrap();
     let (mut text, mut receipts) = (Vec::new(), Vec::new());
     for range in choices.ranges(file) {
         let mut src = choices.source(&file[range.start as usize..]);
         let mut decoder = splittable.parallel_block_decoder(range, choices.threads());
         let mut owned_len = text.len();
-        while (decoder.next_block(&mut src, &mut text))
-            .map_err(|error| decoding::damage(&error))?
-            .is_some_and(|block| block.owned)
+        while let Some(Block { position, owned: true }) =
+            decoder.next_block(&mut src, &mut text).map_err(|error| decoding::damage(&error))?
         {
             owned_len = text.len();
+            blocks.push(position);
         }
         text.truncate(owned_len);
         receipts.push(decoder.receipt());

@@ -42,6 +42,15 @@ impl Choices {
         self.points.map(|point| usize::from(point) % (file.len() + 1))
     }
 
+    /// Moves the points to within a byte of `landmarks`, which chance alone would seldom hit.
+    pub(crate) fn near(self, landmarks: &[u64]) -> Self {
+        let near = |point: u16| {
+            let landmark = landmarks.get(usize::from(point / 3) % landmarks.len().max(1));
+            landmark.map_or(point, |&at| (at + u64::from(point % 3)).saturating_sub(1) as u16)
+        };
+        Self { points: self.points.map(near), ..self }
+    }
+
     /// Up to three ranges that cover `file`.
     pub(crate) fn ranges(self, file: &[u8]) -> impl Iterator<Item = Range<u64>> {
         let [a, b] = self.points(file).map(|point| point as u64);

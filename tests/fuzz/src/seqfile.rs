@@ -97,7 +97,11 @@ pub(crate) fn check(input: &[u8]) {
     }
 
     if let Some(header) = header {
-        check_ranges(file, &header, choices, max_record_len, &plain);
+        let syncs = find_syncs(file, &header).map(|at| at as u64);
+        let sections: Vec<u64> = syncs.chain([header.data_start]).collect();
+        for choices in [choices, choices.near(&sections)] {
+            check_ranges(file, &header, choices, max_record_len, &plain);
+        }
         check_blocks(file, max_record_len, &plain);
     }
 }
@@ -118,13 +122,20 @@ fn check_ranges(file: &[u8], header: &Header, choices: Choices, limit: usize, pl
     }
 }
 
+fn sync(header: &Header) -> Vec<u8> {
+    [&[0xff; 4], &header.marker[..]].concat()
+}
+
+fn find_syncs(file: &[u8], header: &Header) -> impl Iterator<Item = usize> {
+    let sync = sync(header);
+    (header.data_start as usize..file.len()).filter(move |&at| file[at..].starts_with(&sync))
+}
+
 /// Whether a record holds the file's own sync marker. The format counts on that never happening.
 fn holds_false_sync(file: &[u8], header: &Header, plain: &Outcome) -> bool {
-    let sync = [&[0xff; 4], &header.marker[..]].concat();
+    let sync = sync(header);
     let starts = || plain.records.iter().map(|(position, ..)| position.offset as usize);
-    let mut found =
-        (header.data_start as usize..file.len()).filter(|&at| file[at..].starts_with(&sync));
-    found.any(|at| {
+    find_syncs(file, header).any(|at| {
         let mut end = at;
         while file[end..].starts_with(&sync) {
             end += sync.len();
