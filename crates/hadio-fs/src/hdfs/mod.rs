@@ -25,6 +25,8 @@ use crate::{
 
 /// Longer than the NameNode's clock takes to move.
 const TICK: Duration = Duration::from_millis(2);
+/// Each is twice as long as the one before: 16 s in all.
+const WAITS_FOR_LAST_BLOCK: u32 = 13;
 /// -1 to the NameNode.
 const KEEP_TIME: u64 = u64::MAX;
 
@@ -80,23 +82,31 @@ impl Source for Hdfs {
     async fn start(&self, file: &FileStatus, range: Range<u64>) -> Result<Body> {
         let (name, path) = (text(file.location())?, file.path.clone());
         let at = move |error| failure::at(&path, error);
-        let blocks = self.cluster.client.read(name).await.map_err(&at)?;
-        // Asked afterwards, this vouches for the blocks.
-        let now = self.cluster.client.get_file_info(name).await.map_err(&at)?;
-        let now = status(file.path.clone(), &now);
-        if !file.is_unchanged(&now) {
-            return Err(Error::changed(&file.path));
+        for attempt in 0..WAITS_FOR_LAST_BLOCK {
+            let blocks = self.cluster.client.read(name).await.map_err(&at)?;
+            // Asked afterwards, this vouches for the blocks.
+            let now = self.cluster.client.get_file_info(name).await.map_err(&at)?;
+            let now = status(file.path.clone(), &now);
+            if !file.is_unchanged(&now) {
+                return Err(Error::changed(&file.path));
+            }
+            // The NameNode's lengths leave out what has been written to an open block.
+            let has_all_blocks = blocks.file_length() as u64 == file.len;
+            let ends_at_a_block = now.block_size.is_some_and(|size| now.len.is_multiple_of(size));
+            if (!has_all_blocks || ends_at_a_block)
+                && !self.cluster.is_file_closed(name).await.map_err(&at)?
+            {
+                let cause = "the file is still open for writing, so its length is not known";
+                return Err(Error::new(ErrorKind::Changed, &file.path, cause));
+            }
+            if has_all_blocks {
+                let (start, len) = (range.start as usize, (range.end - range.start) as usize);
+                return Ok(blocks.read_range_stream(start, len).map_err(at).boxed());
+            }
+            // A cluster may let a file close before the DataNodes have reported its last block.
+            tokio::time::sleep(TICK * (1 << attempt)).await;
         }
-        // The NameNode's lengths leave out what has been written to an open block.
-        let ends_at_a_block = now.block_size.is_some_and(|size| now.len.is_multiple_of(size));
-        if blocks.file_length() as u64 != file.len
-            || ends_at_a_block && !self.cluster.is_file_closed(name).await.map_err(&at)?
-        {
-            let cause = "the file is still open for writing, so its length is not known";
-            return Err(Error::new(ErrorKind::Changed, &file.path, cause));
-        }
-        let (start, len) = (range.start as usize, (range.end - range.start) as usize);
-        Ok(blocks.read_range_stream(start, len).map_err(at).boxed())
+        Err(Error::new(ErrorKind::Other, &file.path, "no DataNode has reported the last block"))
     }
 }
 

@@ -10,6 +10,7 @@ use crate::{Directory, FileStatus, Kind, Result, Scope, Uri};
 
 /// How EMR and old Hadoop mark a folder. Others use an empty object whose key ends in a slash.
 const MARKER_SUFFIX: &[u8] = b"_$folder$";
+const WORK_PREFIX: &[u8] = b".hadio-";
 
 type Pages = object_store::Result<Vec<PaginatedListResult>>;
 
@@ -36,14 +37,23 @@ impl S3 {
             starts => starts.iter().map(|start| valid_start(start)).collect(),
         };
         let pages = self.wait(dir, self.pages(&prefix, starts))?;
-        let snapshot = pages.len() == 1;
+        let mut snapshot = pages.len() == 1;
 
         let path_of = |key: &Path| {
             let name = key.as_ref().strip_prefix(&prefix)?;
             scope.includes(name.as_bytes()).then(|| dir.join(name))
         };
         let folders = pages.iter().flat_map(|page| &page.result.common_prefixes);
-        let folders: HashSet<Uri> = folders.filter_map(path_of).collect();
+        let mut folders: HashSet<Uri> = folders.filter_map(path_of).collect();
+        // SeaweedFS goes on listing a folder for a while after its last key has gone, which would
+        // pass for an unfinished run.
+        let ours = folders.iter().filter(|folder| folder.name().starts_with(WORK_PREFIX));
+        for folder in Vec::from_iter(ours.cloned()) {
+            if !self.has_keys_below(&folder)? {
+                folders.remove(&folder);
+                snapshot = false;
+            }
+        }
         let objects = pages.iter().flat_map(|page| &page.result.objects);
         let is_marker = |file: &FileStatus| {
             file.len == 0
