@@ -89,16 +89,19 @@ impl Workers {
         };
         let work = || work().inspect_err(|_| next.store(tasks, Relaxed));
         let mut results = thread::scope(|scope| {
+            // The caller only waits. Its heap holds what the threads share, so its own writes there
+            // would keep taking those cache lines from them.
+            let wanted = Some(self.threads.min(tasks)).filter(|&threads| threads > 1).unwrap_or(0);
             // If the system refuses a thread, the others take its share.
             let spawn = |_| thread::Builder::new().spawn_scoped(scope, work).ok();
-            let others: Vec<_> = (1..self.threads.min(tasks)).map_while(spawn).collect();
-            let mut results = vec![work()];
-            results.extend(
-                others
-                    .into_iter()
-                    .map(|other| other.join().unwrap_or_else(|panic| resume_unwind(panic))),
-            );
-            results
+            let threads: Vec<_> = (0..wanted).map_while(spawn).collect();
+            if threads.is_empty() {
+                return vec![work()];
+            }
+            threads
+                .into_iter()
+                .map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)))
+                .collect()
         });
         results.sort_by_key(|result| result.as_ref().err().map(|&(index, _)| index));
         results.into_iter().map(|result| result.map_err(|(_, error)| error)).collect()

@@ -32,6 +32,21 @@ pub(super) fn hash(hasher: &RandomState, key: &[u8]) -> u64 {
     state.finish()
 }
 
+/// Most keys are short, and for an empty one `memcmp` takes a hundred nanoseconds on some processors.
+#[inline(always)]
+fn same(a: &[u8], b: &[u8]) -> bool {
+    fn ends<const N: usize>(bytes: &[u8]) -> (Option<&[u8; N]>, Option<&[u8; N]>) {
+        (bytes.first_chunk(), bytes.last_chunk())
+    }
+    a.len() == b.len()
+        && match a.len() {
+            0..4 => a.iter().zip(b).all(|(a, b)| a == b),
+            4..8 => ends::<4>(a) == ends(b),
+            8..=16 => ends::<8>(a) == ends(b),
+            _ => a == b,
+        }
+}
+
 impl<V: Value> Table<V> {
     pub(super) fn new() -> Self {
         let hasher = RandomState::default();
@@ -66,7 +81,7 @@ impl<V: Value> Table<V> {
         let Self { index, entries, keys, heap, .. } = self;
         let is_key = |&at: &u32| {
             let entry = &entries[at as usize];
-            entry.hash == hash && keys[entry.key_start..entry.key_end] == *key
+            entry.hash == hash && same(&keys[entry.key_start..entry.key_end], key)
         };
         if let Some(&at) = index.find(hash, is_key) {
             let value = &mut entries[at as usize].value;
