@@ -2,17 +2,19 @@
 
 use std::collections::VecDeque;
 use std::io::{self, BufRead, Read};
+use std::ops::Range;
 use std::thread;
 
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 
 use crate::damage::Fuse;
 use crate::input::{Backlog, room};
+use crate::refill::{HISTORY_LEN, REFILL_LEN};
 use crate::workers::{JOBS_PER_THREAD, Job, Workers, stopped};
 use crate::{Codec, Cutter, Decoder, Quirk, StoredPiece};
 
-/// What a plain decoder is offered in one call.
-const READ_LEN: usize = 256 << 10;
+/// The length of the buffers that a plain decoder fills.
+const BUFFER_LEN: usize = 2 * REFILL_LEN;
 /// How many decoded buffers may wait for the reader.
 const READY_BUFFERS: usize = 2;
 
@@ -31,8 +33,8 @@ pub struct ParallelReader {
 }
 
 enum Message {
-    /// A buffer, and how much of it is text.
-    Text(Vec<u8>, usize),
+    /// A buffer, and where in it the text is.
+    Text(Vec<u8>, Range<usize>),
     End(Vec<Quirk>),
 }
 
@@ -75,10 +77,11 @@ impl BufRead for ParallelReader {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         while self.current.unread().is_empty() && self.quirks.is_none() {
             match self.fuse.guard(|| self.messages.recv().map_err(stopped)?)? {
-                Message::Text(buffer, len) => {
+                Message::Text(buffer, text) => {
                     // After the last buffer nobody is there to take this one.
                     let _ = self.spent.send(std::mem::replace(&mut self.current.buffer, buffer));
-                    self.current.hold(len);
+                    self.current.hold(text.end);
+                    self.current.consume(text.start);
                 }
                 Message::End(quirks) => self.quirks = Some(quirks),
             }
@@ -109,8 +112,8 @@ impl Outlet {
         self.recycled.try_recv().unwrap_or_default()
     }
 
-    fn send(&self, text: Vec<u8>, len: usize) -> io::Result<()> {
-        self.sender.send(Ok(Message::Text(text, len))).map_err(stopped)
+    fn send(&self, buffer: Vec<u8>, text: Range<usize>) -> io::Result<()> {
+        self.sender.send(Ok(Message::Text(buffer, text))).map_err(stopped)
     }
 }
 
@@ -151,15 +154,18 @@ impl<R: BufRead> Driver<R> {
         taken: &[u8],
     ) -> io::Result<Vec<Quirk>> {
         let mut src = taken.chain(&mut self.src);
+        let (mut text, mut held) = (self.outlet.buffer(), 0..0);
         loop {
-            let (mut text, mut len) = (self.outlet.buffer(), 0);
             let mut read = Ok(1);
             // A stream of tiny members must not cost a hand-over for each.
-            while len < READ_LEN && matches!(read, Ok(1..)) {
-                read = decoder.read(&mut src, &mut room(&mut text, 0, 2 * READ_LEN)[len..]);
-                len += read.as_ref().unwrap_or(&0);
+            while held.len() < REFILL_LEN / 2 && matches!(read, Ok(1..)) {
+                read = decoder.refill(&mut src, room(&mut text, 0, BUFFER_LEN), &mut held);
             }
-            self.outlet.send(text, len)?;
+            let (mut next, history) =
+                (self.outlet.buffer(), held.end.saturating_sub(HISTORY_LEN)..held.end);
+            room(&mut next, 0, BUFFER_LEN)[history.clone()].copy_from_slice(&text[history]);
+            self.outlet.send(std::mem::replace(&mut text, next), held.clone())?;
+            held.start = held.end;
             if read? == 0 {
                 return Ok(decoder.quirks());
             }
@@ -195,7 +201,7 @@ impl<R: BufRead> Driver<R> {
             };
             let job: Decoding = done.wait()?;
             match job.decoded_len {
-                Some(len) => self.outlet.send(job.text, len)?,
+                Some(len) => self.outlet.send(job.text, 0..len)?,
                 None => break job,
             }
             spare = job.stored;

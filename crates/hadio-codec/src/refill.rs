@@ -7,13 +7,17 @@ use std::ops::Range;
 /// or as much as is held, so that text is still in the cache when it is parsed.
 pub const REFILL_LEN: usize = 256 << 10;
 
+/// How far back a source may look in the buffer: the reach of a deflate match.
+pub(crate) const HISTORY_LEN: usize = 32 << 10;
+
 /// A source that manages the room in its caller's buffer. Every [`Read`] is one.
 pub trait Refill {
     /// Adds bytes after `buffer[held]`, and says how many; zero is the end. It may first move the
     /// held bytes, and it keeps `held` true even if it fails.
     ///
     /// `held` starts as `0..0`. Between calls, the caller may raise its start and grow the buffer,
-    /// and must change nothing else. The buffer must be longer than `held`.
+    /// and must leave the held bytes and the last 32 KiB before `held.end` where they are. The buffer
+    /// must be longer than `held`.
     fn refill(&mut self, buffer: &mut [u8], held: &mut Range<usize>) -> io::Result<usize>;
 }
 

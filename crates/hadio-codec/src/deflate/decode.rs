@@ -9,10 +9,8 @@ use sirocco::inflate::{Decoder, Error, Progress};
 
 use super::{GZIP_MAGIC, METHOD, Wrapper, starts_zlib_header};
 use crate::input::{Format, Input};
-use crate::{Cause, Quirk, REFILL_LEN, refill};
-
-/// How far back a match may look.
-const MATCH_REACH: usize = 32 << 10;
+use crate::refill::{self, HISTORY_LEN, REFILL_LEN};
+use crate::{Cause, Quirk};
 
 #[derive(Clone, Copy)]
 enum Next {
@@ -106,13 +104,13 @@ impl Inflater {
     /// Drops what neither the caller nor the stream's matches need.
     fn make_room(&mut self, buffer: &mut [u8], held: &mut Range<usize>) {
         let window = &mut buffer[held.end - self.history..held.end];
-        if held.len() <= MATCH_REACH {
+        if held.len() <= HISTORY_LEN {
             // The held bytes are among those that it moves.
             let dropped = self.inflate.make_room(window);
             *held = held.start - dropped..held.end - dropped;
             self.history -= dropped;
         } else {
-            let overwritten = window[..self.history.min(MATCH_REACH)].to_vec();
+            let overwritten = window[..self.history.min(HISTORY_LEN)].to_vec();
             self.history -= self.inflate.make_room(window);
             window[..overwritten.len()].copy_from_slice(&overwritten);
         }
