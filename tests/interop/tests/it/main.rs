@@ -5,9 +5,12 @@
 
 mod codecs;
 mod duckdb;
+#[cfg(feature = "remote")]
 mod hdfs;
 mod job;
+#[cfg(feature = "remote")]
 mod remote;
+#[cfg(feature = "remote")]
 mod s3;
 mod sequence_files;
 mod support;
