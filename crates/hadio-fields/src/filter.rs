@@ -105,6 +105,14 @@ impl Test {
         holds != self.negated
     }
 
+    /// The value of an ordering by bytes.
+    pub(crate) fn text_bound(&self) -> Option<&[u8]> {
+        match &self.check {
+            Check::OrderOfBytes(_, bound) => Some(bound),
+            _ => None,
+        }
+    }
+
     pub(crate) fn compares_numbers(&self) -> bool {
         matches!(self.check, Check::OrderOfNumbers(..))
     }

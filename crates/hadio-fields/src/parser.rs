@@ -213,6 +213,7 @@ impl Parser {
     #[inline(always)]
     fn note(&mut self, record: &[u8], valid: bool, selected: bool) {
         self.tally.parsed += 1;
+        self.tally.selected_any |= selected;
         self.tally.invalid += u64::from(!valid);
         for (&slot, field) in self.plan.slots.iter().zip(&mut self.tally.fields) {
             if self.spans[slot].is_missing() {
@@ -247,6 +248,14 @@ impl Parser {
                 _ => memmem::find(record, separator).is_none(),
             });
         self.tally.undivided += u64::from(undivided);
+        for (field, _) in self.tests.iter().filter(|(_, test)| test.text_bound().is_some()) {
+            // Logs write these where a number is missing.
+            if !matches!(self.value(*field, record), None | Some(b"" | b"-")) {
+                let is_number = self.is_number(*field, record);
+                self.tally.fields[*field].sampled_number |= is_number;
+                self.tally.fields[*field].sampled_text |= !is_number;
+            }
+        }
         let is_not_number = |(field, test): &(usize, Test)| {
             test.compares_numbers() && !self.is_number(*field, record)
         };

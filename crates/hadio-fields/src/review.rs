@@ -2,6 +2,8 @@
 
 use crate::error::printable;
 use crate::facts::Fact;
+use crate::filter::{Check, Test};
+use crate::format::Kind;
 use crate::guess::Guess;
 use crate::selection::Compiled;
 use crate::tally::EXAMPLE_LEN;
@@ -15,6 +17,13 @@ pub(crate) fn review(query: &Compiled, tally: &Tally) -> Result<Vec<String>, Err
     }
     let guess = tally.votes.iter().max_by_key(|(_, votes)| votes).and_then(|(guess, _)| *guess);
     let advice = guess.map(|guess| guess.advice(&query.kind)).unwrap_or_default();
+    let is_spread_json = matches!(query.kind, Kind::Json) && invalid > parsed / 2;
+    let advice = match advice {
+        _ if is_spread_json && advice.is_empty() => {
+            "; put each on one line, as `jq -c` does".into()
+        }
+        advice => advice,
+    };
     let hint = match &tally.example {
         Some(record) => format!("{advice}; one record is `{}`", printable(record, EXAMPLE_LEN)),
         None => advice.clone(),
@@ -58,6 +67,22 @@ pub(crate) fn review(query: &Compiled, tally: &Tally) -> Result<Vec<String>, Err
                 &hint,
             );
         }
+        for (_, test) in query.tests.iter().filter(|(tested, _)| *tested == index) {
+            if let Some(bound) =
+                test.text_bound().filter(|_| seen.sampled_number && !seen.sampled_text)
+            {
+                let bound = printable(bound, 200);
+                warnings.push(format!(
+                    "field `{name}` holds numbers, but `{bound}` is none, so they were compared as text"
+                ));
+            }
+            if let Some((value, slip)) = likely_slip(test).filter(|_| !tally.selected_any) {
+                let value = printable(value, 200);
+                warnings.push(format!(
+                    "no record was selected with `{name}` equal to `{value}`; {slip}"
+                ));
+            }
+        }
         if seen.absent > parsed / 2 && invalid <= parsed / 2 {
             warnings.push(format!("most records that were parsed lack field `{name}`{hint}"));
         }
@@ -71,6 +96,24 @@ pub(crate) fn review(query: &Compiled, tally: &Tally) -> Result<Vec<String>, Err
         warnings.push(format!("the first records have only one column{hint}"));
     }
     Ok(warnings)
+}
+
+/// The value of an equality, if it looks like another tool's syntax, and how to write that here.
+fn likely_slip(test: &Test) -> Option<(&[u8], &'static str)> {
+    let (Check::Equals(value), false) = (&test.check, test.negated) else { return None };
+    let text = String::from_utf8_lossy(value).to_lowercase();
+    let holds = |words: &[&str]| words.iter().any(|word| text.contains(word));
+    let slip = match text.as_bytes() {
+        _ if holds(&[" and ", "&&"]) => "for several conditions, repeat --where",
+        _ if holds(&[" or ", "|"]) => "for alternatives, write FIELD~^(a|b)$",
+        [b'<' | b'>', ..] => "to compare, write <= or >=",
+        [b'"', .., b'"'] | [b'\'', .., b'\''] => "the quotes count as part of the value",
+        [b'~', ..] | [b'*', ..] | [.., b'*'] => "for a pattern, write FIELD~REGEX",
+        [.., b' '] => "the blank at its end counts",
+        b"null" => r"for a missing field, write FIELD=\N",
+        _ => return None,
+    };
+    Some((value, slip))
 }
 
 fn records(count: u64, adjective: &str) -> String {

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use memchr::memmem::Finder;
 
-use crate::facts::Fact;
+use crate::facts::{Fact, spell_out_time};
 use crate::filter::{Rule, Test};
 use crate::format::Kind;
 use crate::header::Names;
@@ -180,15 +180,17 @@ impl Compiled {
 
 impl FileTest {
     fn new(field: &Field, test: &Test, records_have_names: bool) -> Result<Option<Self>, Error> {
-        if field.text() == "@mtime" && test.compares_numbers() {
-            return Err(Error::usage("condition on", "@mtime", "give a date, as in 2026-12-26"));
+        let mut test = test.clone();
+        if field.text() == "@mtime" {
+            spell_out_time(&mut test.check)
+                .map_err(|cause| Error::usage("condition on", "@mtime", cause))?;
         }
         let base = field.base();
         Ok(Fact::named(base.name).filter(|_| base.name != "@key").map(|fact| FileTest {
             defers: records_have_names && matches!(fact, Fact::Folder(_)),
             fact,
             steps: base.steps,
-            test: test.clone(),
+            test,
         }))
     }
 }

@@ -13,6 +13,7 @@ pub(crate) const EXAMPLE_LEN: usize = 160;
 pub struct Tally {
     pub(crate) parsed: u64,
     pub(crate) invalid: u64,
+    pub(crate) selected_any: bool,
     pub(crate) sampled: u64,
     /// Sampled records without the format's separator.
     pub(crate) undivided: u64,
@@ -31,6 +32,9 @@ pub(crate) struct FieldTally {
     /// Selected records that had no value, for any of those reasons.
     pub(crate) missing_in_rows: u64,
     pub(crate) held_number: bool,
+    /// What the sampled records held, if the field is ordered by bytes.
+    pub(crate) sampled_number: bool,
+    pub(crate) sampled_text: bool,
 }
 
 impl Tally {
@@ -42,6 +46,7 @@ impl Tally {
     pub fn merge(&mut self, other: &Tally) {
         self.parsed += other.parsed;
         self.invalid += other.invalid;
+        self.selected_any |= other.selected_any;
         self.sampled += other.sampled;
         self.undivided += other.undivided;
         self.fields.resize(self.fields.len().max(other.fields.len()), FieldTally::default());
@@ -51,6 +56,8 @@ impl Tally {
             ours.no_parameter += theirs.no_parameter;
             ours.missing_in_rows += theirs.missing_in_rows;
             ours.held_number |= theirs.held_number;
+            ours.sampled_number |= theirs.sampled_number;
+            ours.sampled_text |= theirs.sampled_text;
         }
         for &(guess, votes) in &other.votes {
             self.vote(guess, votes);

@@ -94,6 +94,11 @@ impl Delimiter {
         self.terminator().len()
     }
 
+    /// Whether `text`, in which [`find`](Self::find) sees no record, is CSV with a stray quote.
+    pub(crate) fn has_stray_quote(&self, text: &[u8], more: bool) -> bool {
+        matches!(self.0, Kind::Csv { separator } if csv::has_stray_quote(text, separator, more))
+    }
+
     /// The record at `start`, if `text` holds its whole terminator. With `more` text to come, a
     /// final CR is not yet one.
     #[inline]

@@ -42,6 +42,6 @@ mod window;
 pub use chunk::{Chunk, Record, Records};
 pub use delimiter::Delimiter;
 pub use index::Index;
-pub use options::{KEYS, MAX_RECORD, Options, RecordTooLong};
+pub use options::{KEYS, MAX_RECORD, Options, RecordTooLong, StrayQuote};
 pub use position::Position;
 pub use reader::Reader;

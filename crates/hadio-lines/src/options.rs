@@ -62,3 +62,14 @@ pub struct RecordTooLong {
     /// The limit in force.
     pub limit: usize,
 }
+
+/// A quote in CSV runs over later lines and is not closed at the end of a field, so nobody can tell
+/// where records end. Readers return it inside an [`std::io::Error`].
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "the CSV record at offset {position} leaves a quote open, which would take in the lines after it"
+)]
+pub struct StrayQuote {
+    /// Where the record starts.
+    pub position: Position,
+}

@@ -6,7 +6,7 @@ use hadio_codec::{BlockDecoder, Receipt, Refill, Splittable};
 use crate::delimiter::{Span, line, settled};
 use crate::source::{Source, run_start};
 use crate::window::Window;
-use crate::{Chunk, Options, Position, Record, RecordTooLong, Records};
+use crate::{Chunk, Options, Position, Record, RecordTooLong, Records, StrayQuote};
 
 const BOM: &[u8] = b"\xef\xbb\xbf";
 
@@ -235,7 +235,16 @@ impl<R: Refill> Reader<R> {
         if listed {
             while end < target.min(text.len()) {
                 let last = (!more).then_some(Span::unterminated(text, end));
-                let Some(span) = delimiter.find(text, end, more).or(last) else { break };
+                let found = delimiter.find(text, end, more);
+                if found.is_none() && delimiter.has_stray_quote(&text[end..], more) {
+                    if end > 0 {
+                        break;
+                    }
+                    self.state = State::Done;
+                    let stray = StrayQuote { position: start };
+                    return Err(io::Error::new(io::ErrorKind::InvalidData, stray));
+                }
+                let Some(span) = found.or(last) else { break };
                 if self.options.skip_length.is_some_and(|length| span.end - span.start >= length) {
                     self.skipped += 1;
                 } else if span.content_end - span.start <= self.options.max_record {

@@ -16,3 +16,8 @@ pub(crate) fn size(text: &str) -> Result<u64, &'static str> {
         .filter(|&size| size > 0)
         .ok_or("give a size above 0, such as 4096, 64k, 128m or 1g")
 }
+
+/// A small number above zero.
+fn from_one(text: &str) -> Result<u16, &'static str> {
+    text.parse().ok().filter(|&number| number > 0).ok_or("give a number from 1 to 65535")
+}

@@ -1,5 +1,5 @@
 use std::ffi::OsString;
-use std::num::NonZero;
+use std::path::Path;
 use std::time::Instant;
 
 use anyhow::Result;
@@ -9,6 +9,7 @@ use hadio_input::{Input, OnError, Options, Workers};
 use hadio_job::{Counters, counters};
 
 use super::{Select, Settings, set_by_flag};
+use crate::failure::usage;
 use crate::terminal::{self, counted};
 
 /// What every command that reads files takes.
@@ -25,8 +26,8 @@ pub(crate) struct Reading {
     settings: Settings,
 
     /// How many threads to use [default: one for each core]
-    #[arg(short = 'j', long, value_name = "N")]
-    threads: Option<NonZero<u16>>,
+    #[arg(short = 'j', long, value_name = "N", value_parser = super::from_one)]
+    threads: Option<u16>,
 
     /// The stored bytes of one task [default: up to 128m, so that each thread gets several]
     #[arg(long, value_name = "SIZE", value_parser = super::size)]
@@ -54,12 +55,20 @@ impl Reading {
         let mut options = Options::new(conf)?;
         self.select.apply(&mut options)?;
         if let Some(threads) = self.threads {
-            options.workers = Workers::new(threads.get().into());
+            options.workers = Workers::new(threads.into());
         }
         Ok(options)
     }
 
     pub(crate) fn list(&self, options: Options) -> Result<Input> {
+        let is_line = |path: &&str| path.parse::<u8>().is_ok() && !Path::new(path).exists();
+        if options.header == Some(1)
+            && let Some(line) = self.paths.iter().filter_map(|path| path.to_str()).find(is_line)
+        {
+            return Err(usage(format!(
+                "no file is called {line}; for a header on that line, write --header={line}"
+            )));
+        }
         let input = Input::list(&self.paths, options)?;
         for path in input.busy() {
             terminal::warn(format_args!(

@@ -1,5 +1,4 @@
 use std::ffi::OsString;
-use std::num::NonZero;
 use std::os::unix::ffi::OsStrExt;
 
 use anyhow::Result;
@@ -37,7 +36,8 @@ pub(crate) struct Select {
 
     /// Each file starts with a header that names the columns; with =N, it is the Nth line that isn't empty
     #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true, default_missing_value = "1")]
-    header: Option<NonZero<usize>>,
+    #[arg(value_parser = super::from_one)]
+    header: Option<u16>,
 
     /// Lines that start with this are comments
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
@@ -59,7 +59,7 @@ impl Select {
         for condition in &self.conditions {
             options.filters.push(Filter::parse(condition.as_bytes()).map_err(usage)?);
         }
-        options.header = self.header.map(NonZero::get);
+        options.header = self.header.map(usize::from);
         options.skip_prefixes =
             self.skip_prefix.iter().map(|prefix| prefix.as_bytes().into()).collect();
         options.encoding = self.encoding;

@@ -68,6 +68,21 @@ fn a_header_that_lacks_a_name_suggests_the_fix() {
 }
 
 #[test]
+fn a_stray_quote_or_a_missing_header_is_no_short_answer() {
+    for command in ["count", "cat --records"] {
+        Dir::with("a.csv", "a,1\n\"b,2\nc,3\n\"d\",4\n")
+            .run(&format!("{command} a.csv --format csv --grep c,"))
+            .fails(1, &["a.csv", "offset 4", "quote"]);
+    }
+    for split in ["", "--split-size 9"] {
+        let line = format!("count a --header=9 {split}");
+        Dir::with("a", SALES).run(&line).fails(1, &["before the header"]);
+    }
+    check("", "--header=2", "0\n");
+    check("a, \"b\nc\"\n", "--format csv --by 2", "b\\nc\t1\n");
+}
+
+#[test]
 fn no_thread_count_or_split_size_changes_what_is_said() {
     let text = "junk\n".repeat(20) + &SALES.repeat(20);
     let dir = Dir::with("a.log", &text);
@@ -104,7 +119,9 @@ fn wrong_usage_exits_2() {
         ("count a --format json --sep ,", "--sep"),
         ("count a --sort sum", "sum"),
         ("count a --split-size 0", "--split-size"),
-        ("count a -j 0", "--threads"),
+        ("count a -j 0", "from 1"),
+        ("count a --header 2", "--header=2"),
+        ("count a --where @mtime>=yesterday", "a date"),
         ("count a --memory 1k", "1m"),
         ("count a --codec gzip", "-o"),
         ("count a -o out --codec brotli", "gzip"),

@@ -66,6 +66,26 @@ fn warnings() {
     assert!(warnings(query("tsv", &["9>1"], &[]), "").is_empty());
 }
 
+#[test]
+fn a_condition_in_another_tools_syntax_is_pointed_out() {
+    let said = |condition, text| run(query("tsv", &[condition], &[]), text).unwrap().1.concat();
+    for (condition, wanted) in [
+        ("2=>500", ">="),
+        ("2=~50", "FIELD~REGEX"),
+        ("2=5*", "FIELD~REGEX"),
+        ("2='500'", "quotes"),
+        ("2=500 AND 1=a", "repeat --where"),
+        ("2=500|404", "alternatives"),
+        ("2=null", r"\N"),
+        ("2>1k", "compared as text"),
+    ] {
+        assert!(said(condition, "a\t500\nb\t-").contains(wanted), "{condition}");
+    }
+    assert_eq!(said("2=<html>", "a\t<html>") + &said("2>1k", "a\t5\nb\t2k"), "");
+    assert_eq!(said("2=404", "a\t500"), "");
+    check_error(query("json", &[], &["a"]), "{\n  \"a\":1\n}", "jq -c");
+}
+
 /// Reads `lines` as splits of `size`, the way a caller would.
 fn read_in_splits(
     selection: &Selection,

@@ -50,6 +50,10 @@ fn usage_errors_say_what_is_accepted() {
         (query("combined", &["code=1"], &[]), "status"),
         (query("regex (?<a>.)(.)", &[], &["3"]), "a, 2"),
         (query("tsv", &["@mtime>2026"], &[]), "a date"),
+        (query("tsv", &["@mtime>=yesterday"], &[]), "a date"),
+        (query("tsv", &["@mtime>=12/26/2026"], &[]), "a date"),
+        (query("tsv", &["@mtime>=2026-1-5"], &[]), "a date"),
+        (query("tsv", &["@mtime=2026-12-26"], &[]), "@mtime:10="),
         (query("sep ", &[], &[]), "one byte"),
     ] {
         let message = Selection::new(query).unwrap_err().to_string();
@@ -66,6 +70,16 @@ fn conditions_on_facts_choose_files() {
         assert!(chooses(format, "@mtime>=1970-01-02", "/a") && !chooses(format, "@name~gz", "/a"));
         assert!(chooses(format, "@t=1:2", "/t=0/t=1%3A2/a") && !chooses(format, "@t=1", "/t=2/a"));
         assert!(chooses(format, r"@t=\N", "/t=__HIVE_DEFAULT_PARTITION__/a"));
+    }
+    for (condition, chosen) in [
+        ("@mtime>=1970-01", true),
+        ("@mtime>=1970-01-02 00:01", false),
+        ("@mtime<1970-01-02t01", true),
+        ("@mtime<=1970-01-02T00:00:00", true),
+        ("@mtime=1970-01-02T02:00:00+02:00", true),
+        ("@mtime:10=1970-01-02", true),
+    ] {
+        assert_eq!(chooses("tsv", condition, "/a"), chosen, "{condition}");
     }
     assert!(!chooses("tsv", "@timestamp=1", "/timestamp=1"));
     assert!(chooses("json", "@timestamp=1", "/a"));

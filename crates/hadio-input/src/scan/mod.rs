@@ -17,7 +17,7 @@ use std::sync::{Arc, PoisonError};
 
 use hadio_codec::{Codec, Damage, Decoder};
 use hadio_fs::{FileStatus, Kind};
-use hadio_lines::RecordTooLong;
+use hadio_lines::{RecordTooLong, StrayQuote};
 use hadio_seqfile::Error::{BlockTooLarge, RecordTooLarge};
 use hadio_split::Split;
 
@@ -101,6 +101,10 @@ impl Place<'_> {
                 self.path,
                 format!("{error}; {} sets it", hadio_lines::MAX_RECORD.name),
             );
+        }
+        if error.get_ref().is_some_and(|cause| cause.is::<StrayQuote>()) {
+            let advice = "mend it, or read quotes as text, with --sep and no --format";
+            return Error::unfit(self.path, format!("{error}; {advice}"));
         }
         error.downcast::<Error>().unwrap_or_else(|error| match error.downcast::<RecordTooLong>() {
             Ok(too_long) => Error::unfit(self.path, too_long),

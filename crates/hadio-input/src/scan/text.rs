@@ -147,6 +147,12 @@ impl Scanner<'_> {
             let items = Items::Text { records, follows_bom: chunk.follows_bom() };
             sink.batch(&source, Batch(items)).map_err(Stop::Sink)?;
         }
+        if let Some(wanted) = options.header.filter(|&wanted| (1..wanted).contains(&until_header)) {
+            let cause = format!(
+                "it ends before the header: that is line {wanted}, without comments and empty lines"
+            );
+            return Err(Error::unfit(place.path, cause).into());
+        }
         self.totals.long_records += reader.skipped();
         Ok(())
     }

@@ -20,7 +20,22 @@ fn csv_keeps_quoted_newlines() {
         &csv,
         &["\"say \"\"\n\"\"hi\",\"\"", "\"a,\"", "\"\n\"", "b"],
     );
-    check("a\n\"open\nb\n", &csv, &["a", "\"open\nb\n"]);
+    check("a, \"x\ny\" ,b\n\"c\nd\"", &csv, &["a, \"x\ny\" ,b", "\"c\nd\""]);
+    check("a\n\"cut", &csv, &["a", "\"cut"]);
+}
+
+#[test]
+fn a_stray_quote_in_csv_never_swallows_records() {
+    let csv = Options { delimiter: Delimiter::csv(b','), ..Options::default() };
+    for text in ["a\n\"b\nc\n", "a\n\"b\r\nc", "a\n\"b\nc\n\"d\",e\nf\n", "a\n\"b\n\"c\""] {
+        for first_read in 0..text.len() {
+            let (head, tail) = text.as_bytes().split_at(first_read);
+            let mut reader = Reader::new(head.chain(tail), &csv);
+            assert_eq!(reader.next_record().unwrap().unwrap().bytes, b"a");
+            let message = reader.next_record().unwrap_err().to_string();
+            assert!(message.contains("offset 2 leaves a quote open"), "{message}");
+        }
+    }
 }
 
 #[test]

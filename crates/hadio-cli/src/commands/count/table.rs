@@ -57,7 +57,7 @@ impl Layout {
                 .max()
         };
         let mut widths: Vec<_> = (0..titles.len()).filter_map(width).collect();
-        // One long key overflows its own line, and doesn't make every line wrap.
+        // One long key takes lines of its own, and doesn't make every line wrap.
         let for_keys = terminal::width()
             .saturating_sub(widths[keys..].iter().sum::<usize>() + 2 * widths.len());
         while widths[..keys].iter().sum::<usize>() > for_keys
@@ -81,14 +81,13 @@ impl Layout {
     }
 
     fn line(&self, cells: &[String]) -> String {
-        let pad = |(column, (cell, &width)): (usize, (&String, &usize))| {
-            pad_str(
-                cell,
-                width,
-                if column < self.keys { Alignment::Left } else { Alignment::Right },
-                None,
-            )
-            .into_owned()
+        let pad = |(column, (cell, &width)): (usize, (&String, &usize))| match cell {
+            _ if column >= self.keys => pad_str(cell, width, Alignment::Right, None).into_owned(),
+            _ if measure_text_width(cell) > width => {
+                let end = self.widths[..=column].iter().sum::<usize>() + 2 * column;
+                format!("{cell}\n{:end$}", "")
+            }
+            _ => pad_str(cell, width, Alignment::Left, None).into_owned(),
         };
         cells.iter().zip(&self.widths).enumerate().map(pad).collect::<Vec<_>>().join("  ")
     }
@@ -99,5 +98,18 @@ impl Layout {
             bar if bar.is_empty() => writeln!(out, "{}", self.line(row)),
             bar => writeln!(out, "{}  {}", self.line(row), style(bar).cyan()),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_key_leaves_the_other_columns_in_line() {
+        let layout = Layout { widths: vec![4, 3, 5], keys: 2, charted: 2, most: 1.0, room: 0 };
+        let line = |cells: [&str; 3]| layout.line(&cells.map(String::from));
+        assert_eq!(line(["/a", "200", "7"]), "/a    200      7");
+        assert_eq!(line(["/longer", "200", "7"]), "/longer\n      200      7");
     }
 }
