@@ -92,6 +92,11 @@ impl Codec for Builtin {
         self.name
     }
 
+    fn format_name(&self) -> &str {
+        // Hadoop's two names for it mean nothing, or another format.
+        if matches!(self.name, "default" | "deflate") { "zlib" } else { self.name }
+    }
+
     fn aliases(&self) -> &[&str] {
         self.aliases
     }

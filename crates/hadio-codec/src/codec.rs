@@ -10,8 +10,13 @@ use crate::{Cutter, Error, Likeness, PieceEncoding, Quirk, Splittable, refill};
 
 /// One compression format. Register your own with [`Registry::register`](crate::Registry::register).
 pub trait Codec: Debug + Send + Sync {
-    /// The short name that people type and reports show.
+    /// The short name that people type.
     fn name(&self) -> &str;
+
+    /// What reports call its format. It is the name or an alias, as `zlib` is of `default`.
+    fn format_name(&self) -> &str {
+        self.name()
+    }
 
     /// Other short names.
     fn aliases(&self) -> &[&str];

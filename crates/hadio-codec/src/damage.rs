@@ -9,7 +9,8 @@ pub struct Damage {
     /// The stored byte where it showed.
     pub offset: u64,
     /// Reading the file as if it were cut at this stored byte yields only trustworthy bytes. For a
-    /// cut it is the file's length; otherwise the start of the bad member, frame or block.
+    /// cut it is the file's length, or less if the bytes before it are in doubt; otherwise the
+    /// start of the bad member, frame or block.
     pub intact: u64,
     /// What is wrong.
     pub cause: Cause,
@@ -20,7 +21,7 @@ pub struct Damage {
 #[non_exhaustive]
 pub enum Cause {
     /// The input ends inside a stream.
-    #[error("the compressed data is cut short")]
+    #[error("the data is cut short")]
     Cut,
     /// A checksum or a recorded length disagrees with the data.
     #[error("bad checksum")]
@@ -35,7 +36,7 @@ pub enum Cause {
     #[error("a block is lost")]
     LostBlock,
     /// The stream asks for more memory than the stated limit.
-    #[error("corrupt data, or a {what} over the limit of {} MiB,", limit >> 20)]
+    #[error("corrupt data, or a {what} over the limit of {} MiB", limit >> 20)]
     TooLarge {
         /// The part of the format that is too large.
         what: &'static str,

@@ -85,7 +85,7 @@ impl Findings {
             }
             Content::Compressed(codec) => {
                 self.first_codec.get_or_insert_with(|| Arc::clone(codec));
-                codec.name()
+                codec.format_name()
             }
             Content::Sequence => "sequencefile",
             Content::Tar => "tar",
@@ -111,7 +111,8 @@ impl Findings {
         if let Some((name, codec)) =
             self.wrappings.last_mut().zip(codec).filter(|_| !self.in_archive)
         {
-            *name = format!("{name}:{}:{}", header.layout.name().to_lowercase(), codec.name());
+            *name =
+                format!("{name}:{}:{}", header.layout.name().to_lowercase(), codec.format_name());
         }
     }
 
@@ -120,9 +121,14 @@ impl Findings {
             |text: String, mend| Remark { text, misleads_hadoop: true, mend: Some(mend) };
         let name = file.path.name();
         let named = registry.by_suffix(name);
-        let bare = named.map_or(name, |codec| inner_name(name, &**codec));
+        let mut bare = name;
+        while let Some(inner) = registry.by_suffix(bare).map(|codec| inner_name(bare, &**codec))
+            && !inner.is_empty()
+        {
+            bare = inner;
+        }
         let codec = self.codec.as_ref().map(|codec| registry.hadoop_codec(codec));
-        let rewrite = || Mend::Rewrite(codec.map_or("none", |codec| codec.name()).into());
+        let rewrite = || Mend::Rewrite(codec.map_or("none", |codec| codec.format_name()).into());
 
         let mut remarks: Vec<_> =
             self.quirks.iter().map(|quirk| misleads(quirk.to_string(), rewrite())).collect();
@@ -145,14 +151,15 @@ impl Findings {
             (None, Some(named)) => {
                 let text = format!(
                     "this is plain text, but Hadoop takes it for {} by its name",
-                    named.name()
+                    named.format_name()
                 );
                 remarks.push(misleads(text, Mend::Rename(bare.into())));
             }
             (Some(codec), _)
                 if named.is_none_or(|named| named.extension() != codec.extension()) =>
             {
-                let text = format!("this is {}, but Hadoop goes by the suffix", codec.name());
+                let text =
+                    format!("this is {}, but Hadoop goes by the suffix", codec.format_name());
                 remarks.push(misleads(
                     text,
                     Mend::Rename(Name([bare, codec.extension().as_bytes()].concat())),

@@ -72,10 +72,18 @@ pub(crate) struct Trusted {
 }
 
 impl Fault {
+    /// Whether it casts doubt on the whole file, so that there is nothing to salvage.
+    pub fn spoils_all(&self) -> bool {
+        self.trusted == Trusted { layer: 0, bytes: 0 }
+    }
+
     pub(crate) fn damage(path: &[u8], layer: u32, damage: &Damage) -> Self {
         let trusted = Trusted { layer, bytes: damage.intact };
-        let (offset, is_cut) = (Some(damage.offset), damage.is_cut());
-        Self { path: path.into(), offset, cause: damage.cause.to_string(), is_cut, trusted }
+        let (offset, is_cut) =
+            (Some(damage.offset), damage.is_cut() && damage.intact == damage.offset);
+        let doubt = if damage.is_cut() && !is_cut { ", or corrupt before its end" } else { "" };
+        let cause = format!("{}{doubt}", damage.cause);
+        Self { path: path.into(), offset, cause, is_cut, trusted }
     }
 
     /// A fault that leaves everything read before it to be believed.

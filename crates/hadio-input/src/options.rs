@@ -79,6 +79,13 @@ pub enum OnError {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Encoding(pub(crate) &'static encoding_rs::Encoding);
 
+impl Encoding {
+    /// Its standard label.
+    pub fn name(self) -> &'static str {
+        self.0.name()
+    }
+}
+
 /// The label names no encoding.
 #[derive(Debug, thiserror::Error)]
 #[error("unknown encoding: use a label such as utf-16, gbk, shift_jis or latin1")]

@@ -31,19 +31,24 @@ impl PendingOutput {
     pub fn begin(stores: &FileSystems, dir: &Uri) -> Result<Self> {
         let store = stores.get(dir)?;
         let Some(parent) = dir.parent() else {
-            let cause = "the output must be a new directory below the root";
+            let cause = "the output must be a new directory, and not the root or a stream";
             return Err(Error::new(ErrorKind::Invalid, dir, cause).into());
         };
         let has_rename = store.abilities().rename;
         if has_rename && store.find(dir)?.is_some() {
             return Err(exists(dir).into());
         }
-        store.create_dirs(&parent)?;
-        let claim = Claim::new(&store, &parent, STAGING_PREFIX).map_err(|error| {
-            let cause = format!("cannot make a folder here for the output: {}", error.cause());
+        let no_folder = |error: Error| {
+            let why = match error.kind() {
+                ErrorKind::AlreadyExists => "a file is in the way".into(),
+                _ => error.cause().to_string(),
+            };
+            let cause = format!("cannot make a folder here for the output: {why}");
             Error::new(error.kind(), &parent, cause)
-        })?;
-        let staging = Staging { store, folder: claim.folder().clone() };
+        };
+        store.create_dirs(&parent).map_err(no_folder)?;
+        let claim = Claim::new(&store, &parent, STAGING_PREFIX).map_err(no_folder)?;
+        let staging = Staging { store, folder: claim.folder().clone(), shown: dir.clone() };
         let mut output = Self { dir: dir.clone(), staging, claim, mark: None, ended: false };
         if !has_rename {
             output.mark.insert(Mark::next_in_line(&output.staging, dir)?).take()?;

@@ -1,6 +1,5 @@
 //! Which compression the properties ask for.
 
-use std::fmt;
 use std::sync::Arc;
 
 use hadio_codec::{Codec, Registry};
@@ -28,41 +27,10 @@ pub struct Compression {
     /// `None` if it is not.
     pub codec: Option<Arc<dyn Codec>>,
     /// What a SequenceFile compresses at a time. Text ignores it, and map output has
-    /// [`CompressionType::None`].
-    pub kind: CompressionType,
+    /// [`Layout::None`].
+    pub kind: Layout,
     /// Whether the stage's switch or codec is set. If neither is, a job may choose for itself.
     pub is_set: bool,
-}
-
-/// What a SequenceFile compresses at a time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum CompressionType {
-    /// Nothing.
-    None,
-    /// Each value.
-    Record,
-    /// Many keys and values.
-    Block,
-}
-
-impl CompressionType {
-    const ALL: [Self; 3] = [Self::None, Self::Record, Self::Block];
-}
-
-impl From<CompressionType> for Layout {
-    fn from(kind: CompressionType) -> Self {
-        match kind {
-            CompressionType::None => Self::None,
-            CompressionType::Record => Self::Record,
-            CompressionType::Block => Self::Block,
-        }
-    }
-}
-
-impl fmt::Display for CompressionType {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(Layout::from(*self).name())
-    }
 }
 
 /// How `stage` is compressed. The codec and type of a stage that is switched off are not looked at.
@@ -79,14 +47,11 @@ pub fn compression(conf: &Configuration, registry: &Registry, stage: Stage) -> R
     let is_on = conf.boolean(&switch)? == Some(true);
     let codec = if is_on { read_codec(conf, registry, &codec_key)? } else { None };
     let kind = match type_key.filter(|_| codec.is_some()) {
-        Some(key) => conf.parse(&key, "NONE, RECORD or BLOCK", |text| {
-            let is_named = |kind: &CompressionType| kind.to_string().eq_ignore_ascii_case(text);
-            CompressionType::ALL.into_iter().find(is_named)
-        })?,
+        Some(key) => conf.parse(&key, "NONE, RECORD or BLOCK", Layout::from_name)?,
         None => None,
     };
     let is_set = conf.is_set(&switch) || conf.is_set(&codec_key);
-    Ok(Compression { codec, kind: kind.unwrap_or(CompressionType::None), is_set })
+    Ok(Compression { codec, kind: kind.unwrap_or(Layout::None), is_set })
 }
 
 /// Sets the keys that make the final output use the codec `name`, or no codec if it is `none`.
@@ -99,9 +64,8 @@ pub fn set_output_codec(conf: &mut Configuration, name: &str, origin: &Origin) {
         conf.set_from(keys::OUTPUT_CODEC.name, name, origin.clone());
         // Under this type a SequenceFile would ignore the codec.
         let kind = conf.text(&keys::OUTPUT_TYPE).unwrap_or_default().unwrap_or_default();
-        if kind.eq_ignore_ascii_case(&CompressionType::None.to_string()) {
-            let kind = CompressionType::Record.to_string();
-            conf.set_from(keys::OUTPUT_TYPE.name, &kind, origin.clone());
+        if Layout::from_name(&kind) == Some(Layout::None) {
+            conf.set_from(keys::OUTPUT_TYPE.name, Layout::Record.name(), origin.clone());
         }
     }
 }

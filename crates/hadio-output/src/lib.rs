@@ -38,8 +38,9 @@ mod staging;
 mod writer;
 
 pub use commit::PendingOutput;
-pub use compression::{Compression, CompressionType, Stage, compression, set_output_codec};
+pub use compression::{Compression, Stage, compression, set_output_codec};
 pub use error::{Error, Result};
+pub use hadio_seqfile::Layout;
 pub use keys::KEYS;
 pub use options::{OutputFormat, OutputOptions, reduces};
 pub use partition::{partition, partition_by, text_hash};

@@ -19,6 +19,8 @@ const BUFFER_LEN: usize = 256 << 10;
 pub struct Staging {
     pub(crate) store: Arc<dyn FileSystem>,
     pub(crate) folder: Uri,
+    /// The directory that a failure to write names.
+    pub(crate) shown: Uri,
 }
 
 /// A finished file in a [`Staging`] folder.
@@ -37,7 +39,7 @@ pub struct Part {
 impl Staging {
     /// The staging folder at `folder`, which may be another process's.
     pub fn new(stores: &FileSystems, folder: &Uri) -> Result<Self> {
-        Ok(Self { store: stores.get(folder)?, folder: folder.clone() })
+        Ok(Self { store: stores.get(folder)?, folder: folder.clone(), shown: folder.clone() })
     }
 
     /// All that a task in another process needs to know.
@@ -50,10 +52,12 @@ impl Staging {
         let attempt = format!("{:032x}", fastrand::u128(..));
         let part = Part { name: name.as_ref().into(), attempt, len: 0, crc32: 0 };
         let path = self.path_of(&part)?;
+        let target = Target { dir: self.shown.clone(), name: part.name.clone() };
+        let file = self.store.create(&path, Readers::Default);
         let writer =
-            BufWriter::with_capacity(BUFFER_LEN, self.store.create(&path, Readers::Default)?);
+            BufWriter::with_capacity(BUFFER_LEN, file.map_err(|error| target.blame(error))?);
         let (store, hasher) = (self.store.clone(), crc32fast::Hasher::new());
-        Ok(PartFile { store, path, writer, hasher, part, modified: None })
+        Ok(PartFile { store, path, target, writer, hasher, part, modified: None })
     }
 
     /// Reads a part back. A wrong checksum is an error in place of the last bytes.
@@ -84,10 +88,37 @@ impl Staging {
     }
 }
 
+/// What the user knows an attempt as. Its hidden file is gone by the time an error is read.
+#[derive(Clone)]
+pub(crate) struct Target {
+    dir: Uri,
+    name: Name,
+}
+
+impl Target {
+    #[cold]
+    pub(crate) fn blame(&self, error: impl Into<io::Error>) -> Error {
+        let error = Error::io(&self.dir, error);
+        if error.cause().is::<Unwritten>() {
+            return error;
+        }
+        let cause = Unwritten { name: self.name.clone(), cause: error.cause().to_string() };
+        Error::new(error.kind(), &self.dir, cause)
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("cannot write {name}: {cause}")]
+struct Unwritten {
+    name: Name,
+    cause: String,
+}
+
 /// One attempt at a file, written as it is. It is buffered. Dropping it publishes nothing.
 pub struct PartFile {
     store: Arc<dyn FileSystem>,
     path: Uri,
+    pub(crate) target: Target,
     writer: BufWriter<Box<dyn FileWriter>>,
     hasher: crc32fast::Hasher,
     part: Part,
@@ -100,15 +131,23 @@ impl PartFile {
         self.modified = Some(time);
     }
 
-    /// The hidden path, for errors.
+    /// The directory that errors name.
     pub fn path(&self) -> &Uri {
-        &self.path
+        &self.target.dir
+    }
+
+    fn failure(&self, error: io::Error) -> io::Error {
+        match error.kind() {
+            io::ErrorKind::Interrupted => error,
+            _ => self.target.blame(error).into(),
+        }
     }
 
     /// Makes the file durable.
     pub fn finish(self) -> Result<Part> {
         let writer = self.writer.into_inner();
-        writer.map_err(|error| Error::io(&self.path, error.into_error()))?.finish()?;
+        let writer = writer.map_err(|error| self.target.blame(error.into_error()))?;
+        writer.finish().map_err(|error| self.target.blame(error))?;
         if let Some(time) = self.modified {
             self.store.set(&self.path, Attribute::Modified(time))?;
         }
@@ -118,14 +157,14 @@ impl PartFile {
 
 impl Write for PartFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let count = self.writer.write(bytes)?;
+        let count = self.writer.write(bytes).map_err(|error| self.failure(error))?;
         self.hasher.update(&bytes[..count]);
         self.part.len += count as u64;
         Ok(count)
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.writer.flush()
+        self.writer.flush().map_err(|error| self.failure(error))
     }
 }
 

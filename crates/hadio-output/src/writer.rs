@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use hadio_codec::Encoder;
 use hadio_seqfile::{Text, Writable, WriterBuilder};
 
+use crate::staging::Target;
 use crate::{OutputFormat, OutputOptions, Part, PartFile, Result, Staging};
 
 /// Lines are gathered up to this length before the codec sees them.
@@ -12,7 +13,7 @@ const BATCH_LEN: usize = 128 << 10;
 
 /// Writes one reducer's records as text or as a SequenceFile. Dropping it publishes nothing.
 pub struct PartWriter {
-    path: hadio_fs::Uri,
+    target: Target,
     format: Format,
 }
 
@@ -25,19 +26,19 @@ impl PartWriter {
     /// Starts an attempt at the part of reducer `index`.
     pub fn create(staging: &Staging, options: &OutputOptions, index: usize) -> Result<Self> {
         let file = staging.create(options.part_name(index))?;
-        let path = file.path().clone();
+        let target = file.target.clone();
         let format = match options.format {
             OutputFormat::Text => Format::Text(Box::new(TextWriter::new(file, options)?)),
             OutputFormat::SequenceFile => {
                 let mut builder = WriterBuilder::new(Text::CLASS, Text::CLASS).conf(&options.conf);
                 if let Some(codec) = &options.compression.codec {
-                    builder = builder.compression(options.compression.kind.into(), codec.clone());
+                    builder = builder.compression(options.compression.kind, codec.clone());
                 }
-                let writer = builder.build(file).map_err(|error| hadio_fs::Error::io(&path, error));
+                let writer = builder.build(file).map_err(|error| target.blame(error));
                 Format::Sequence(Box::new(writer?))
             }
         };
-        Ok(Self { path, format })
+        Ok(Self { target, format })
     }
 
     /// Adds a record. As text it is the key, the separator, the value and an LF, all unescaped.
@@ -57,7 +58,7 @@ impl PartWriter {
             Format::Text(writer) => writer.write(key, value),
             Format::Sequence(writer) => writer.append(&Text(key.unwrap_or_default()), &Text(value)),
         };
-        Ok(written.map_err(|error| hadio_fs::Error::io(&self.path, error))?)
+        Ok(written.map_err(|error| self.target.blame(error))?)
     }
 
     /// Ends the file and makes it durable.
@@ -66,7 +67,7 @@ impl PartWriter {
             Format::Text(writer) => writer.finish(),
             Format::Sequence(writer) => writer.finish(),
         };
-        file.map_err(|error| hadio_fs::Error::io(&self.path, error))?.finish()
+        file.map_err(|error| self.target.blame(error))?.finish()
     }
 }
 

@@ -3,7 +3,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Args;
-use hadio_fs::{FileStatus, Name, Uri};
+use hadio_fs::{FileStatus, Kind, Name};
 use hadio_input::{Error, FileReport, Mend};
 use serde::Serialize;
 
@@ -55,9 +55,11 @@ impl Flags {
         let input = self.reading.list(self.reading.options(&self.reading.configuration()?)?)?;
         let reports =
             progress::show(&input.options().workers, self.reading.quiet, || input.check())?;
-        let lines =
-            || input.files().iter().zip(&reports).map(|(file, report)| Line::new(file, report));
-        let listed = lines().filter(|line| !self.reading.quiet || !line.problems.is_empty());
+        let flags = self.reading.select.flags_for_records();
+        let lines = input.files().iter().zip(&reports).zip(1..).map(|((file, report), number)| {
+            Line::new(&Mender { file, number, flags: &flags }, report)
+        });
+        let listed = lines.filter(|line| !self.reading.quiet || !line.problems.is_empty());
         let printed = terminal::with_stdout(|out| {
             if self.json {
                 return Ok({ listed }.try_for_each(|line| terminal::write_json(out, &line))?);
@@ -94,20 +96,20 @@ fn is_damage(error: &Error) -> bool {
 }
 
 impl<'a> Line<'a> {
-    fn new(file: &FileStatus, report: &'a FileReport) -> Self {
-        let path = &file.path;
+    fn new(mender: &Mender<'_>, report: &'a FileReport) -> Self {
+        let path = &mender.file.path;
+        // A stream is gone once it has been read.
+        let mender = Some(mender).filter(|mender| mender.file.kind != Kind::Stream);
         let failure = report.error.iter().map(|error| Problem {
             text: error.to_string(),
-            mend: (is_damage(error) && !path.is_stdin())
-                .then(|| compact_command(path, "--on-error salvage")),
+            mend: mender
+                .filter(|_| report.records > 0 && is_damage(error))
+                .filter(|_| !matches!(error, Error::Fault(fault) if fault.spoils_all()))
+                .map(|mender| mender.compact("--on-error salvage")),
         });
         let remarks = report.remarks.iter().map(|remark| Problem {
             text: remark.text.clone(),
-            mend: remark
-                .mend
-                .as_ref()
-                .filter(|_| !path.is_stdin())
-                .map(|mend| mend_command(path, mend)),
+            mend: mender.zip(remark.mend.as_ref()).map(|(mender, mend)| mender.command(mend)),
         });
         Self {
             path: path.clone().into(),
@@ -144,22 +146,38 @@ impl<'a> Line<'a> {
     }
 }
 
-fn compact_command(path: &Uri, flags: &str) -> String {
-    format!("hadio compact {} {flags} -o mended", shell_word(path.as_bytes()))
+/// Spells the commands that mend one file.
+struct Mender<'a> {
+    file: &'a FileStatus,
+    /// Its place in the listing, which keeps the commands' outputs apart.
+    number: usize,
+    /// Those that say what its records are.
+    flags: &'a str,
 }
 
-fn mend_command(path: &Uri, mend: &Mend) -> String {
-    let (old, is_local) = (shell_word(path.as_bytes()), path.as_local().is_some());
-    match mend {
-        Mend::Rewrite(codec) => compact_command(path, &format!("--codec {codec}")),
-        Mend::Delete => format!("{} {old}", if is_local { "rm" } else { "hadoop fs -rm" }),
-        Mend::Rename(name) => {
-            let new = path.parent().map_or_else(|| path.clone(), |dir| dir.join(name));
-            format!(
-                "{} {old} {}",
-                if is_local { "mv -n" } else { "hadoop fs -mv" },
-                shell_word(new.as_bytes())
-            )
+impl Mender<'_> {
+    fn compact(&self, action: &str) -> String {
+        let Self { file, number, flags } = self;
+        // The underscore keeps the copy from being read along with the original.
+        let output = [format!("_mended/{number}-").as_bytes(), file.path.name(), b"/"].concat();
+        let [path, output] = [file.path.as_bytes(), &output].map(shell_word);
+        format!("hadio compact {path} {action}{flags} -o {output}")
+    }
+
+    fn command(&self, mend: &Mend) -> String {
+        let path = &self.file.path;
+        let (old, is_local) = (shell_word(path.as_bytes()), path.as_local().is_some());
+        match mend {
+            Mend::Rewrite(codec) => self.compact(&format!("--codec {codec}")),
+            Mend::Delete => format!("{} {old}", if is_local { "rm" } else { "hadoop fs -rm" }),
+            Mend::Rename(name) => {
+                let new = path.parent().map_or_else(|| path.clone(), |dir| dir.join(name));
+                format!(
+                    "{} {old} {}",
+                    if is_local { "mv -n" } else { "hadoop fs -mv" },
+                    shell_word(new.as_bytes())
+                )
+            }
         }
     }
 }

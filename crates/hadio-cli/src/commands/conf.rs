@@ -95,16 +95,20 @@ fn write_effects(conf: &Configuration, out: &mut dyn Write) -> Result<()> {
     let output = OutputOptions::from_conf(conf, &registry)?;
     let describe = |stage, registry: &Registry, as_sequence: bool| {
         compression(conf, registry, stage).map(|found| match found.codec {
-            Some(codec) if !as_sequence => codec.name().into(),
-            Some(codec) if found.kind != hadio_output::CompressionType::None => {
-                format!("{}, {}", codec.name(), found.kind)
+            Some(codec) if !as_sequence => codec.format_name().into(),
+            Some(codec) if found.kind != hadio_output::Layout::None => {
+                format!("{}, {}", codec.format_name(), found.kind.name())
             }
             _ => "none".to_string(),
         })
     };
     let is_sequence = output.format == OutputFormat::SequenceFile;
     writeln!(out, "\nCompression:")?;
-    writeln!(out, "  map output    {}", spills.as_ref().map_or("none", |codec| codec.name()))?;
+    writeln!(
+        out,
+        "  map output    {}",
+        spills.as_ref().map_or("none", |codec| codec.format_name())
+    )?;
     writeln!(out, "  between jobs  {}", describe(Stage::Intermediate, &registry, true)?)?;
     let format = if is_sequence { "SequenceFile" } else { "text" };
     // The name may be made from a secret, which only the setting knows to hide.

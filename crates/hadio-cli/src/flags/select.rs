@@ -8,6 +8,7 @@ use hadio_input::{Encoding, Options};
 use hadio_lines::Delimiter;
 
 use crate::failure::usage;
+use crate::terminal::shell_word;
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Records")]
@@ -69,6 +70,20 @@ impl Select {
                 Delimiter::bytes(bytes).ok_or_else(|| usage("--record-delimiter is empty"))?;
         }
         Ok(())
+    }
+
+    /// The flags with which another command finds the same records, each after a space.
+    pub(crate) fn flags_for_records(&self) -> String {
+        let is_csv = self.format().is_ok_and(|format| format.csv_separator().is_some());
+        let flags = [
+            ("format", is_csv.then_some(&b"csv"[..])),
+            ("sep", self.sep.as_ref().filter(|_| is_csv).map(|sep| sep.as_bytes())),
+            ("record-delimiter", self.record_delimiter.as_ref().map(|typed| typed.as_bytes())),
+            ("encoding", self.encoding.map(|encoding| encoding.name().as_bytes())),
+        ];
+        let spell =
+            |(name, value): (_, Option<_>)| Some(format!(" --{name} {}", shell_word(value?)));
+        flags.into_iter().filter_map(spell).collect()
     }
 
     fn format(&self) -> Result<Format> {

@@ -61,3 +61,41 @@ fn standard_input_is_salvaged_up_to_a_cut_and_never_taken_back() {
     dir.write("b.gz", &bad);
     dir.pipe(&stored, "count - a b.gz --on-error skip").warns("4\n", &["b.gz"]);
 }
+
+#[test]
+fn salvage_makes_no_records_of_zeros_or_of_a_trailer() {
+    let (dir, text) = (Dir::new(), lines(0..60));
+    for name in ["gzip", "deflate"] {
+        let (stored, suffix) = (compress(name, &text), codec(name).extension().to_owned());
+        for at in 1..stored.len() - 8 {
+            dir.write(format!("zeros-{at}{suffix}"), [&stored[..at], &[0; 64]].concat());
+        }
+        for bit in (0..stored.len() * 8).filter(|_| name == "gzip") {
+            let mut stored = stored.clone();
+            stored[bit / 8] ^= 1 << (bit % 8);
+            dir.write(format!("flip-{bit}{suffix}"), stored);
+        }
+    }
+    assert_eq!(
+        dir.run("count . --by 0 --sort key --on-error salvage").succeeds().text().lines().count(),
+        60
+    );
+}
+
+#[test]
+fn the_commands_that_check_prints_all_run() {
+    let (cut, bad) = (compress("gzip", "one;two;thr"), compress("gzip", "lost;"));
+    let dir = Dir::with("a/x.gz", &cut[..cut.len() - 4]);
+    dir.write("b/x.gz", &cut[..cut.len() - 4]);
+    dir.write("bad.gz", flipped(&bad, bad.len() - 6));
+    dir.write("plain.gz.gz", "text;");
+    dir.write("zlib", compress("default", "z;"));
+    let checked = dir.run("check . --record-delimiter ; --json").json();
+    assert_eq!(checked[4]["format"], "zlib");
+    let mends: Vec<_> = checked.iter().map(|file| file["problems"][0]["mend"].as_str()).collect();
+    assert_eq!(mends[2], None);
+    let script = Vec::from_iter(mends.into_iter().flatten()).join(" && ");
+    let setup = format!(r#"hadio() {{ "$0" "$@" 2>&1; }} && {{ {script}; }} >/dev/null"#);
+    dir.run_after(&setup, "cat _mended plain zlib.deflate --record-delimiter ;")
+        .prints("one;two;one;two;text;z;");
+}

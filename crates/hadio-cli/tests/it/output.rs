@@ -35,7 +35,12 @@ fn an_existing_directory_is_refused_before_any_reading() {
 fn a_failure_leaves_nothing() {
     let dir = Dir::with("in/a", lines(0..9_000));
     let full_disk = "trap '' XFSZ && ulimit -f 8";
-    dir.run_after(full_disk, "count in --by 0 -o out").fails(1, &["too large"]);
+    for line in ["count in --by 0", "count in --by 0 --output-format seq"] {
+        let said = "/out: cannot write part-r-00000: File too large";
+        dir.run_after(full_disk, &format!("{line} -o out")).fails(1, &[said]);
+    }
+    dir.run_after(full_disk, "compact in -o out").fails(1, &["/out: cannot write a: File too"]);
+    dir.run("count in -o in/a/out").fails(1, &["in/a: ", "a file is in the way"]);
     dir.run("count in --by 2 -o out").fails(1, &["field `2`"]);
     dir.write("in/broken.gz", b"\x1f\x8b\x08");
     dir.run("count in --by 0 -o out").fails(1, &["broken.gz"]);

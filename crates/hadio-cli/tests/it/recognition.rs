@@ -58,9 +58,16 @@ fn text_that_looks_compressed() {
     for name in ["a.gz", "a.bz2", "a.snappy", "a.lz4", "a.zst", "a.deflate", "a.lzo"] {
         check(name, TEXT, TEXT, &["plain text", "mv -n"]);
     }
-    for text in
-        ["SEQ\n", "SEQUENCE 1\n", "BZh\n", "BZh91 is a road\n", "x^2 + 1\n", "ORC\n", "PAR1\n"]
-    {
+    for text in [
+        "SEQ\n",
+        "SEQUENCE 1\n",
+        "BZh\n",
+        "BZh91 is a road\n",
+        "x^2 + 1\n",
+        "ORC\n",
+        "PAR1\n",
+        "Obj\x01a\n",
+    ] {
         check("a", text, text, &["whole      text"]);
     }
 }
@@ -99,6 +106,17 @@ fn archives_give_their_regular_members() {
 }
 
 #[test]
+fn archives_that_would_give_garbage() {
+    check_refused("a.tgz", b"\x1f", "cut short");
+    let mut sparse = tar(&[("fields", b"22 GNU.sparse.major=1\n"), ("a", b"1\n0\n4\none\n")]);
+    let mut header = ::tar::Header::from_byte_slice(&sparse[..512]).clone();
+    header.set_entry_type(::tar::EntryType::XHeader);
+    header.set_cksum();
+    sparse[..512].copy_from_slice(header.as_bytes());
+    check_refused("a.tar", sparse, "sparse");
+}
+
+#[test]
 fn other_formats_are_named() {
     for (head, format) in [
         (&b"PAR1\x15\x04"[..], "Parquet"),
@@ -106,6 +124,9 @@ fn other_formats_are_named() {
         (b"Obj\x01\x04\x14avro.codec", "Avro"),
         (b"PK\x03\x04\x14\0", "zip"),
         (b"\xfd7zXZ\0\0\x04", "xz"),
+        (b"\x5d\0\0\x80\0\xff\xff\xff\xff\xff\xff\xff\xff", "lzma"),
+        (b"\xff\xfe\0\0a\0\0\0", "UTF-32"),
+        (&[&b"Obj\x01\x04\x16avro.schema\xc2\x80\x01"[..], &[b' '; 8225]].concat(), "Avro"),
     ] {
         let stored = [head, b"\0\0\x01\xff\n\x80\0"].concat();
         check_refused("data", &stored, format);

@@ -7,6 +7,7 @@ use std::ops::Range;
 use crc32fast::Hasher;
 use sirocco::inflate::{Decoder, Error, Progress};
 
+use super::tail::Tail;
 use super::{GZIP_MAGIC, METHOD, Wrapper, starts_zlib_header};
 use crate::input::{Format, Input};
 use crate::refill::{self, HISTORY_LEN, REFILL_LEN};
@@ -28,6 +29,7 @@ pub(super) struct Inflater {
     /// For `read`, whose caller keeps no history.
     own: (Vec<u8>, Range<usize>),
     crc: Hasher,
+    tail: Tail,
     next: Next,
     padding: Option<u64>,
 }
@@ -43,6 +45,7 @@ impl Inflater {
             history: 0,
             own: Default::default(),
             crc: Hasher::new(),
+            tail: Tail::default(),
             next: Next::Header,
             padding: None,
         }
@@ -70,6 +73,7 @@ impl Inflater {
         self.inflate.reset();
         self.history = 0;
         self.crc.reset();
+        self.tail = Tail::default();
         Ok(true)
     }
 
@@ -86,12 +90,14 @@ impl Inflater {
         let (at_end, read_before) = (stored.is_empty(), self.inflate.total_in());
         let window = held.end - self.history..refill::limit(buffer, held);
         let step = self.inflate.decompress(stored, &mut buffer[window], false);
-        input.consume((self.inflate.total_in() - read_before) as usize);
+        let taken = (self.inflate.total_in() - read_before) as usize;
+        self.tail.push(&stored[..taken]);
+        input.consume(taken);
         let Progress { output, done, .. } = step.map_err(|error| input.damage(cause(error)))?;
         if done {
             self.next = Next::Trailer;
         } else if at_end && output.is_empty() {
-            return Err(input.cut());
+            return Err(self.tail.ran_out(input, self.wrapper, self.inflate.total_out()));
         }
         if self.wrapper == Wrapper::Gzip {
             self.crc.update(output);

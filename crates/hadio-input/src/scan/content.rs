@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use hadio_codec::{Codec, Registry, looks_like_text};
+use memchr::memmem;
 
 pub(crate) enum Content<'a> {
     Text,
@@ -27,6 +28,7 @@ const FOREIGN: &[(&[u8], &str)] = &[
     (b"\xfd7zXZ\0", "xz"),
     (b"7z\xbc\xaf\x27\x1c", "7z"),
     (b"\x1f\x9d", "compress (.Z)"),
+    (b"\xff\xfe\0\0", "UTF-32"),
 ];
 
 pub(super) fn recognise<'a>(
@@ -41,12 +43,11 @@ pub(super) fn recognise<'a>(
     if is_tar_header(head) {
         return Content::Tar;
     }
-    if let Some((_, name)) =
-        FOREIGN.iter().find(|(magic, _)| head.starts_with(magic) && !looks_like_text(head, whole))
-    {
+    if let Some(name) = foreign_format(name, head, whole) {
         return Content::Foreign { name };
     }
-    match registry.detect(name, head, whole) {
+    let codec_name = if has_suffix(name, ".tgz") { b"archive.gz" } else { name };
+    match registry.detect(codec_name, head, whole) {
         Some(codec) => Content::Compressed(codec),
         // An archive that is empty, or whose first header is damaged.
         None if (has_suffix(name, ".tar") || has_suffix(name, ".tgz"))
@@ -55,6 +56,24 @@ pub(super) fn recognise<'a>(
             Content::Tar
         }
         None => Content::Text,
+    }
+}
+
+fn foreign_format(name: &[u8], head: &[u8], whole: bool) -> Option<&'static str> {
+    let (is_text, holds) =
+        (|| looks_like_text(head, whole), |part| memmem::find(head, part).is_some());
+    match head {
+        // A long schema fills the head with text.
+        [b'O', b'b', b'j', 1, ..] if holds(b"\x16avro.schema") => Some("Avro"),
+        // It has no magic number, and starts as a huge Hadoop block would. A length may be unknown.
+        [0x5d, 0, 0, _, _, len @ ..]
+            if has_suffix(name, ".lzma") || len.starts_with(&[0xff; 8]) =>
+        {
+            Some("lzma")
+        }
+        _ => {
+            FOREIGN.iter().find(|(magic, _)| head.starts_with(magic) && !is_text()).map(|row| row.1)
+        }
     }
 }
 

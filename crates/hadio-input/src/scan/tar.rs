@@ -99,12 +99,21 @@ impl Scanner<'_> {
         archive.set_ignore_zeros(true);
         let mut data_end = 0;
         for entry in archive.entries().map_err(blame)? {
-            let entry = entry.map_err(blame)?;
+            let mut entry = entry.map_err(blame)?;
             meter.limit.set(u64::MAX);
             let kind = entry.header().entry_type();
+            let is_pax_sparse = kind.is_file()
+                && entry.pax_extensions().map_err(blame)?.is_some_and(|fields| {
+                    fields.flatten().any(|field| field.key_bytes().starts_with(b"GNU.sparse."))
+                });
             let member = entry.path_bytes();
             let path = [place.path, b"!/", member.strip_prefix(b"./").unwrap_or(&member)].concat();
             let name = path.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
+            if is_pax_sparse {
+                // Its data would be a map of the holes, and the text without them.
+                let cause = "this is a sparse member in the pax format, which hadio does not read: unpack the archive first";
+                return Err(Fault::stop(&path, place.layer, None, cause).into());
+            }
             let mut data = Member { left: entry.size(), data: entry, cut: &cut };
             if (kind.is_file() || kind.is_contiguous() || kind.is_gnu_sparse()) && !is_sidecar(name)
             {

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use hadio_codec::{Codec, Encoder, Joiner, Piece, PieceEncoder, PieceEncoding};
 use hadio_fs::Name;
-use hadio_output::CompressionType;
 use hadio_seqfile::{Header, Layout, WriterBuilder};
 use serde::{Deserialize, Serialize};
 
@@ -71,10 +70,8 @@ impl Compact {
                 u128::from(hasher.finish())
             };
             let in_blocks = match self.compression.kind {
-                CompressionType::Block => true,
-                CompressionType::Record if self.conf.is_set(&hadio_output::keys::OUTPUT_TYPE) => {
-                    false
-                }
+                Layout::Block => true,
+                Layout::Record if self.conf.is_set(&hadio_output::keys::OUTPUT_TYPE) => false,
                 _ => !headers().all(|header| header.layout == Layout::Record),
             };
             let marker = (half(0) << 64 | half(1)).to_be_bytes();

@@ -84,7 +84,8 @@ impl Compact {
         match filled.find(|other| suffix(other.codec.as_ref()) != suffix(first.codec.as_ref())) {
             Some(other) => {
                 let names = [first, other].map(|member| member.codec.as_ref());
-                let names = names.map(|codec| codec.map_or("uncompressed", |codec| codec.name()));
+                let names =
+                    names.map(|codec| codec.map_or("uncompressed", |codec| codec.format_name()));
                 let cause = format!(
                     "this is {}, but {} in the same group is {}; choose with --codec",
                     names[1], first.file.path, names[0]
