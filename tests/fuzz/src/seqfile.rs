@@ -107,6 +107,9 @@ pub(crate) fn check(input: &[u8]) {
 }
 
 fn check_ranges(file: &[u8], header: &Header, choices: Choices, limit: usize, plain: &Outcome) {
+    if holds_false_sync(file, header, plain) {
+        return;
+    }
     let split = Outcome::of(|all| {
         choices.ranges(file).try_for_each(|range| {
             let src = Trickle(choices.source(&file[range.start as usize..]));
@@ -117,7 +120,7 @@ fn check_ranges(file: &[u8], header: &Header, choices: Choices, limit: usize, pl
     if plain.error.is_some() {
         let has_data = header.data_start < file.len() as u64;
         assert!(split.error.is_some() || !has_data, "ranges hide {:?}", plain.error);
-    } else if !holds_false_sync(file, header, plain) {
+    } else {
         plain.assert_same(&split, "in ranges");
     }
 }
@@ -131,16 +134,22 @@ fn find_syncs(file: &[u8], header: &Header) -> impl Iterator<Item = usize> {
     (header.data_start as usize..file.len()).filter(move |&at| file[at..].starts_with(&sync))
 }
 
-/// Whether a record holds the file's own sync marker. The format counts on that never happening.
+/// Whether the sync marker also occurs out of place, before any error. The format counts on a
+/// random marker never doing so.
 fn holds_false_sync(file: &[u8], header: &Header, plain: &Outcome) -> bool {
     let sync = sync(header);
     let starts = || plain.records.iter().map(|(position, ..)| position.offset as usize);
-    find_syncs(file, header).any(|at| {
+    let sound_len = match (plain.damage(), &plain.error) {
+        (Some(damage), _) => damage.intact as usize,
+        (None, Some(_)) => starts().next_back().unwrap_or(0),
+        (None, None) => file.len(),
+    };
+    find_syncs(file, header).take_while(|&at| at < sound_len).any(|at| {
         let mut end = at;
         while file[end..].starts_with(&sync) {
             end += sync.len();
         }
-        end < file.len() && !starts().any(|start| start == at || start == end)
+        end != sound_len && !starts().any(|start| start == at || start == end)
     })
 }
 
