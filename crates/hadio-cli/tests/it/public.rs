@@ -132,6 +132,6 @@ fn site_files() {
     };
     check("kylin/sandbox", &["SnappyCodec", "BLOCK", "final output  none"]);
     check("kylin/production", &["map output    snappy", "final output  none"]);
-    check("kylin/kylin_job_conf.xml", &["map output    default", "part-r-00000.deflate"]);
+    check("kylin/kylin_job_conf.xml", &["map output    zlib", "part-r-00000.deflate"]);
     check("bigtop/mapred-site.xml", &["BLOCK", "as mapred.output.compression.type"]);
 }

@@ -27,7 +27,7 @@ struct Decoded<'a> {
 
 impl Refill for Decoded<'_> {
     fn refill(&mut self, buffer: &mut [u8], held: &mut Range<usize>) -> io::Result<usize> {
-        let read = match self.decoder.refill(self.stored, buffer, held) {
+        match self.decoder.refill(self.stored, buffer, held) {
             Ok(0) if self.place.cut_short => Err(self.place.salvage_end()),
             Err(error) if error.kind() == io::ErrorKind::Interrupted => return Err(error),
             Err(error) => {
@@ -40,8 +40,7 @@ impl Refill for Decoded<'_> {
                 Err(error.into())
             }
             read => read,
-        };
-        read
+        }
     }
 }
 
