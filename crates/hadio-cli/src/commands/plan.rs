@@ -62,13 +62,14 @@ fn draw(input: &Input, splits: &[Split], out: &mut dyn Write) -> io::Result<()> 
         writeln!(out)?;
         terminal::write_chart(out, &splits.iter().enumerate().map(row).collect::<Vec<_>>())?;
     }
-    // Any file that is larger than a thread's share and could be cut, was.
-    let share = total / threads;
-    for piece in splits
-        .iter()
-        .flat_map(|split| &split.pieces)
-        .filter(|piece| piece.len > (share + share / 4).max(LEAST_STRAGGLER))
-    {
+    // Tasks start in order, so a large file that comes late runs alone even if it is below a thread's share.
+    let (share, mut before) = (total / threads, 0);
+    for piece in splits.iter().flat_map(|split| &split.pieces) {
+        let end = before / threads + piece.len;
+        before += piece.len;
+        if piece.len <= LEAST_STRAGGLER || end <= share + share / 4 {
+            continue;
+        }
         let file = &input.files()[piece.file];
         if piece.len == file.len && !input.is_splittable(piece.file) {
             writeln!(
