@@ -117,12 +117,6 @@ fn encode(format: &str, feed: impl FnOnce(Sink) -> Result<()>) -> Result<()> {
             feed(&mut |text| Ok(snappy.compress(text, &mut out).map(drop)?))
         }
         "lz4" => feed(&mut |text| Ok(lz4_flex::block::compress_into(text, &mut out).map(drop)?)),
-        "lzo_deflate" => {
-            let mut dict = lzokay::compress::Dict::new();
-            feed(&mut |text| {
-                Ok(lzokay::compress::compress_no_alloc(text, &mut out, &mut dict).map(drop)?)
-            })
-        }
         _ => bail!("unknown format {format}"),
     }
 }

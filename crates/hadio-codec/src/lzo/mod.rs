@@ -1,12 +1,13 @@
 //! LZO1X, in Hadoop's framing and in the files of `lzop`.
 
+mod compress;
 mod lzop;
 
 use std::io;
 
-use lzokay::compress::{Dict, compress_no_alloc, compress_worst_size};
 use lzokay::decompress::decompress;
 
+use self::compress::{Matcher, room_for};
 use crate::builtin::Builtin;
 use crate::chunked::{self, Algorithm, Blocks, Compressor, block_chunking, recognise_blocks};
 use crate::input::room;
@@ -47,7 +48,7 @@ impl Algorithm for Lzo {
     }
 
     fn compressor() -> Box<dyn Compressor> {
-        Dict::new()
+        Box::new(Matcher::new())
     }
 
     fn decompress(stored: &[u8], out: &mut [u8]) -> Result<usize, Cause> {
@@ -62,9 +63,8 @@ impl Algorithm for Lzo {
     }
 }
 
-impl Compressor for Dict {
+impl Compressor for Matcher {
     fn compress(&mut self, text: &[u8], buffer: &mut Vec<u8>) -> io::Result<usize> {
-        compress_no_alloc(text, room(buffer, 0, compress_worst_size(text.len())), self)
-            .map_err(io::Error::other)
+        Ok(Matcher::compress(self, text, room(buffer, 0, room_for(text.len()))))
     }
 }
