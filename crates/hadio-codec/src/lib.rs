@@ -7,7 +7,7 @@
 //!
 //! A codec may have further abilities: [`Splittable`] to start reading in mid-file,
 //! [`PieceEncoding`] to write one stream on many threads, and a [`Cutter`] to read one on many,
-//! which [`ParallelReader`] does.
+//! which [`ParallelWriter`] and [`ParallelReader`] do.
 //!
 //! ```
 //! # #[cfg(feature = "snappy")] {
@@ -61,7 +61,8 @@ mod keys;
 mod lz4;
 #[cfg(feature = "lzo")]
 mod lzo;
-mod parallel;
+mod parallel_reader;
+mod parallel_writer;
 mod passthrough;
 mod pieces;
 mod quirk;
@@ -81,7 +82,8 @@ pub use damage::{Cause, Damage};
 pub use error::Error;
 pub use head::{HEAD_LEN, Likeness, looks_like_text};
 pub use keys::{KEYS, Unhonoured, unhonoured_keys};
-pub use parallel::ParallelReader;
+pub use parallel_reader::ParallelReader;
+pub use parallel_writer::ParallelWriter;
 pub use pieces::{Cutter, Joiner, Piece, PieceEncoder, PieceEncoding, StoredPiece};
 pub use quirk::Quirk;
 pub use refill::{REFILL_LEN, Refill};

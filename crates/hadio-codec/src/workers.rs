@@ -30,7 +30,7 @@ impl<J> Pending<J> {
 }
 
 pub(crate) fn stopped<E>(_: E) -> io::Error {
-    io::Error::other("a decoding thread stopped")
+    io::Error::other("a codec's thread stopped")
 }
 
 impl<J: Job> Workers<J> {
@@ -43,7 +43,7 @@ impl<J: Job> Workers<J> {
         if self.unstarted > 0 {
             self.unstarted -= 1;
             let queue = self.queue.clone();
-            thread::Builder::new().name("hadio-decode".to_owned()).spawn(move || {
+            thread::Builder::new().name("hadio-codec".to_owned()).spawn(move || {
                 let mut tools = J::Tools::default();
                 for (mut job, reply) in queue {
                     job.run(&mut tools);

@@ -7,6 +7,8 @@ use hadio_fs::Name;
 use crate::{Compression, Result, Stage, compression, keys};
 
 const MAX_REDUCES: usize = 100_000;
+/// Bounds the memory of a part's writer, which holds two pieces for each thread.
+const MAX_THREADS_PER_PART: usize = 8;
 
 /// How a part stores its records.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,6 +40,8 @@ pub struct OutputOptions {
     pub reduces: usize,
     /// Whether mappers write the parts, which are then named `part-m-`.
     pub map_only: bool,
+    /// How many threads may compress one text part.
+    pub(crate) threads: usize,
     basename: String,
     pub(crate) separator: String,
     /// For the codec's tuning keys.
@@ -67,10 +71,18 @@ impl OutputOptions {
             compression,
             reduces: reduces(conf)?,
             map_only: false,
+            threads: 1,
             basename: basename.unwrap_or_default(),
             separator: conf.raw_text(&keys::SEPARATOR)?.unwrap_or_default(),
             conf: conf.clone(),
         })
+    }
+
+    /// These options for `parts` that are written at once and have `threads` between them. A large
+    /// text part is compressed on its share of those. The stored bytes stay the same.
+    #[must_use]
+    pub fn sharing_threads(&self, threads: usize, parts: usize) -> Self {
+        Self { threads: (threads / parts.max(1)).clamp(1, MAX_THREADS_PER_PART), ..self.clone() }
     }
 
     /// The name that Hadoop gives the part of reducer `index`, such as `part-r-00003.gz`.

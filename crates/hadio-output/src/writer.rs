@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use hadio_codec::Encoder;
+use hadio_codec::ParallelWriter;
 use hadio_seqfile::{Text, Writable, WriterBuilder};
 
 use crate::staging::Target;
@@ -71,23 +71,27 @@ impl PartWriter {
     }
 }
 
+enum TextSink {
+    Plain(PartFile),
+    Compressed(ParallelWriter<PartFile>),
+}
+
 struct TextWriter {
-    file: PartFile,
-    encoder: Option<Box<dyn Encoder>>,
+    sink: TextSink,
     separator: Box<[u8]>,
     lines: Vec<u8>,
 }
 
 impl TextWriter {
     fn new(file: PartFile, options: &OutputOptions) -> Result<Self> {
-        let codec = options.compression.codec.as_ref();
-        let encoder = codec.map(|codec| codec.encoder(&options.conf)).transpose()?;
-        Ok(Self {
-            file,
-            encoder,
-            separator: options.separator.as_bytes().into(),
-            lines: Vec::new(),
-        })
+        let OutputOptions { compression, conf, threads, .. } = options;
+        let sink = match &compression.codec {
+            Some(codec) => {
+                TextSink::Compressed(ParallelWriter::new(&**codec, conf, file, *threads)?)
+            }
+            None => TextSink::Plain(file),
+        };
+        Ok(Self { sink, separator: options.separator.as_bytes().into(), lines: Vec::new() })
     }
 
     #[inline]
@@ -102,9 +106,9 @@ impl TextWriter {
     }
 
     fn drain(&mut self) -> io::Result<()> {
-        match &mut self.encoder {
-            Some(encoder) => encoder.write(&self.lines, &mut self.file)?,
-            None => self.file.write_all(&self.lines)?,
+        match &mut self.sink {
+            TextSink::Plain(file) => file.write_all(&self.lines)?,
+            TextSink::Compressed(writer) => writer.write_all(&self.lines)?,
         }
         self.lines.clear();
         Ok(())
@@ -112,9 +116,9 @@ impl TextWriter {
 
     fn finish(mut self) -> io::Result<PartFile> {
         self.drain()?;
-        if let Some(encoder) = &mut self.encoder {
-            encoder.finish(&mut self.file)?;
+        match self.sink {
+            TextSink::Plain(file) => Ok(file),
+            TextSink::Compressed(writer) => writer.finish(),
         }
-        Ok(self.file)
     }
 }

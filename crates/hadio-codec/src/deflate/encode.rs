@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use flate2::{Compress, Compression, FlushCompress, Status};
 use hadio_conf::Configuration;
 
-use super::Wrapper;
+use super::{Wrapper, short};
 use crate::{Encoder, Error, Joiner, Piece, PieceEncoder, PieceEncoding, keys};
 
 /// A piece starts with no history to match against, which costs little at this length.
@@ -24,7 +24,8 @@ impl Deflating {
     }
 
     pub(super) fn stream_encoder(self) -> Box<dyn Encoder> {
-        Box::new(StreamEncoder { deflater: Deflater::new(self), envelope: Envelope::new(self) })
+        let (deflater, envelope) = (Deflater::new(self), Envelope::new(self));
+        Box::new(StreamEncoder { deflater, envelope, held: Vec::new() })
     }
 
     /// The bytes that Hadoop writes.
@@ -205,19 +206,41 @@ impl PieceEncoder for Deflater {
 struct StreamEncoder {
     deflater: Deflater,
     envelope: Envelope,
+    /// All of the text, for as long as it is short.
+    held: Vec<u8>,
+}
+
+impl StreamEncoder {
+    fn is_short(&self) -> bool {
+        self.envelope.checksum.len <= short::MAX_LEN as u64 && self.envelope.options.level > 0
+    }
 }
 
 impl Encoder for StreamEncoder {
     fn write(&mut self, data: &[u8], dst: &mut dyn Write) -> io::Result<()> {
         self.envelope.open(dst)?;
         self.envelope.checksum.update(data);
+        if self.is_short() {
+            self.held.extend_from_slice(data);
+            return Ok(());
+        }
+        if !self.held.is_empty() {
+            self.deflater.run(&self.held, FlushCompress::None, dst)?;
+            self.held.clear();
+        }
         self.deflater.run(data, FlushCompress::None, dst)
     }
 
     fn finish(&mut self, dst: &mut dyn Write) -> io::Result<()> {
         self.envelope.open(dst)?;
-        self.deflater.run(&[], FlushCompress::Finish, dst)?;
-        self.deflater.compress.reset();
+        if self.is_short() && !short::repeats(&self.held) {
+            let len = short::literal_block(&self.held, &mut self.deflater.buffer);
+            dst.write_all(&self.deflater.buffer[..len])?;
+        } else {
+            self.deflater.run(&self.held, FlushCompress::Finish, dst)?;
+            self.deflater.compress.reset();
+        }
+        self.held.clear();
         self.envelope.close(dst)
     }
 }

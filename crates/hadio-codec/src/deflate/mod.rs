@@ -2,6 +2,7 @@
 
 mod decode;
 mod encode;
+mod short;
 mod tail;
 
 use flate2::{Decompress, FlushDecompress, Status};

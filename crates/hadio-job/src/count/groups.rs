@@ -213,6 +213,7 @@ impl Counted {
         options: &OutputOptions,
         numbers: Range<usize>,
     ) -> Result<(Vec<Part>, Report), Error> {
+        let options = &options.sharing_threads(self.workers.threads(), numbers.len());
         let write = |parts: &mut Vec<Part>, task| {
             let index = numbers.start + task;
             let mut writer = PartWriter::create(staging, options, index)?;

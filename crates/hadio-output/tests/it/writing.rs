@@ -13,9 +13,18 @@ fn write(
     settings: &[&str],
     records: &[(String, String)],
 ) -> (tempfile::TempDir, std::path::PathBuf) {
+    write_on(1, settings, records)
+}
+
+fn write_on(
+    threads: usize,
+    settings: &[&str],
+    records: &[(String, String)],
+) -> (tempfile::TempDir, std::path::PathBuf) {
     let (temp, conf) = (tempfile::tempdir().unwrap(), conf(settings));
     let dir = temp.path().join("out");
-    let options = OutputOptions::from_conf(&conf, &Registry::new()).unwrap();
+    let options =
+        OutputOptions::from_conf(&conf, &Registry::new()).unwrap().sharing_threads(threads, 1);
     let output = PendingOutput::begin(&FileSystems::new(&conf), &Uri::from(&*dir)).unwrap();
     let mut writer = PartWriter::create(output.staging(), &options, 0).unwrap();
     for (key, value) in records {
@@ -41,6 +50,18 @@ fn an_empty_side_keeps_the_separator_and_a_missing_key_does_not() {
     let records = [("a", ""), ("", "b"), ("no key", "c")].map(|(k, v)| (k.into(), v.into()));
     let (_temp, path) = write(&["mapred.textoutputformat.separator=, "], &records);
     assert_eq!(std::fs::read(path).unwrap(), b"a, \n, b\nc\n");
+}
+
+#[test]
+fn a_large_part_has_the_same_bytes_on_any_number_of_threads() {
+    let (records, mut text) = (records(50_000), Vec::new());
+    let [one, three] = [1, 3].map(|threads| {
+        let (_temp, path) = write_on(threads, &["OUT=true", "OUT.codec=gzip"], &records);
+        std::fs::read(path).unwrap()
+    });
+    let gzip = Registry::new().by_name("gzip").unwrap().decoder();
+    hadio_codec::Reader::new(gzip, &three[..]).read_to_end(&mut text).unwrap();
+    assert!(one == three && text == as_text(&records));
 }
 
 #[test]
