@@ -1,11 +1,13 @@
-//! Times hadio's readers and writers on one thread, by the requests that the Java program takes.
+//! Times hadio's readers and writers by the requests that the Java program takes.
+//!
+//! A number of threads after `encode` or `decode`'s own words selects the parallel writer or reader.
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, BufWriter, Read, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use hadio_codec::Registry;
+use hadio_codec::{ParallelReader, ParallelWriter, Registry};
 use hadio_conf::Configuration;
 use hadio_seqfile::{Layout, Text, Writable, WriterBuilder};
 
@@ -20,6 +22,25 @@ fn main() -> Result<()> {
             let mut writer = hadio_codec::Writer::new(encoder, create(output)?);
             let total = copy(File::open(input)?, &mut writer, write_size.parse()?)?;
             writer.finish()?.flush()?;
+            Ok(total)
+        }
+        ["encode", input, output, write_size, threads] => {
+            let (codec, conf) = (&**codec_of(output)?, Configuration::new());
+            let mut writer = ParallelWriter::new(codec, &conf, create(output)?, threads.parse()?)?;
+            let total = copy(File::open(input)?, &mut writer, write_size.parse()?)?;
+            writer.finish()?;
+            Ok(total)
+        }
+        ["decode", input, output, threads] => {
+            let mut reader =
+                ParallelReader::new(&**codec_of(input)?, open(input)?, threads.parse()?)?;
+            let (mut dst, mut total) = (File::create(output)?, 0);
+            while let text @ [_, ..] = reader.fill_buf()? {
+                dst.write_all(text)?;
+                let len = text.len();
+                reader.consume(len);
+                total += len as u64;
+            }
             Ok(total)
         }
         ["decode", input, output] => {
@@ -54,7 +75,7 @@ fn main() -> Result<()> {
     })
 }
 
-fn open(path: &str) -> Result<impl BufRead> {
+fn open(path: &str) -> Result<BufReader<File>> {
     Ok(BufReader::with_capacity(BUFFER, File::open(path)?))
 }
 

@@ -32,6 +32,7 @@ pub(crate) const TASK: Task = Task {
       --list          name the rows
       --quick         only the leading rivals, and 3 runs
       --runs N        how often to run each program (5); slow ones less, quick ones more
+      --full          instead, one run on 45 GB of logs (4.2 GB on disk), into target/bench/full
       --hadio PATH    time this binary, and build nothing",
     run,
 };
@@ -77,10 +78,15 @@ struct Options {
 
 fn run(mut args: Arguments) -> Result<()> {
     let (list, quick) = (args.contains("--list"), args.contains("--quick"));
-    let runs = args.opt_value_from_str("--runs")?.unwrap_or(if quick { 3 } else { 5 });
+    let full = args.contains("--full");
+    let runs = args.opt_value_from_str("--runs")?.unwrap_or(match (full, quick) {
+        (true, _) => 1,
+        (_, true) => 3,
+        _ => 5,
+    });
     ensure!(runs > 0, "--runs is at least 1");
     let prebuilt: Option<PathBuf> = args.opt_value_from_str("--hadio")?;
-    let all = rows::all();
+    let all = if full { rows::full_size() } else { rows::all() };
     let rows = crate::choose("row", &all, |row| &row.name, &crate::names(args)?)?;
     if list {
         rows.iter().for_each(|row| println!("{:24} {}", row.name, row.title));
@@ -103,7 +109,7 @@ fn run(mut args: Arguments) -> Result<()> {
         outcomes.push(outcome);
     }
 
-    let dir = project::target("bench");
+    let dir = project::target(if full { "bench/full" } else { "bench" });
     fs::create_dir_all(&dir)?;
     fs::write(dir.join("results.md"), report::markdown(&outcomes, runs))?;
     fs::write(dir.join("results.svg"), chart::svg(&outcomes))?;

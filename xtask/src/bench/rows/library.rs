@@ -1,11 +1,14 @@
-//! Writing and reading each codec and SequenceFile layout on one thread, beside Hadoop's warm JVM.
+//! Writing and reading each codec and SequenceFile layout beside Hadoop's warm JVM.
 //!
+//! Hadoop codes a stream on one thread. So does hadio, except in the rows named `all-cores`.
 //! `library-speed` takes the same requests as the Java program, and both read what Hadoop wrote.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use toolbox::Server;
+use sample_logs::logs;
+use toolbox::{Server, project};
 
 use super::hadoop;
 use crate::bench::answer::Check;
@@ -20,24 +23,45 @@ const TWICE: Target = Target::Times(2.0);
 const FORMATS: &[Format] = &[
     Format::stream("gzip", "gz"),
     Format::stream("deflate", "deflate"),
-    Format { text: data::SHORT_SAMPLE, ..Format::stream("bzip2", "bz2") },
-    Format::stream("snappy", "snappy"),
-    Format::stream("lz4", "lz4"),
+    Format { text: data::SHORT_SAMPLE, ..Format::in_blocks("bzip2", "bz2") },
+    Format::in_blocks("snappy", "snappy"),
+    Format::in_blocks("lz4", "lz4"),
     // With its native library, Hadoop would run the same C code as we do.
     Format { target: Target::CodecAlone, rival: "aircompressor", ..Format::stream("zstd", "zst") },
-    Format {
-        text: data::SHORT_SAMPLE,
-        rival: "aircompressor",
-        ..Format::stream("lzo", "lzo_deflate")
-    },
+    Format { rival: "aircompressor", ..Format::in_blocks("lzo", "lzo_deflate") },
     Format::sequence_file("seq-none", "NONE", "default"),
     Format { text: data::SHORT_SAMPLE, ..Format::sequence_file("seq-record", "RECORD", "default") },
+    Format { text: TINY_VALUES, ..Format::sequence_file("seq-record-tiny", "RECORD", "default") },
+    Format {
+        text: data::SHORT_SAMPLE,
+        ..Format::sequence_file("seq-record-gzip", "RECORD", "gzip")
+    },
+    Format {
+        text: data::SHORT_SAMPLE,
+        ..Format::sequence_file("seq-record-snappy", "RECORD", "snappy")
+    },
+    Format { text: data::SHORT_SAMPLE, ..Format::sequence_file("seq-record-lz4", "RECORD", "lz4") },
     Format::sequence_file("seq-block", "BLOCK", "default"),
     Format::sequence_file("seq-block-snappy", "BLOCK", "snappy"),
+    Format::sequence_file("seq-block-lz4", "BLOCK", "lz4"),
+    Format { text: data::SHORT_SAMPLE, ..Format::sequence_file("seq-block-gzip", "BLOCK", "gzip") },
 ];
 
+/// Each field of a log that has at most 20 bytes, as a line.
+const TINY_VALUES: DataSet = DataSet {
+    name: "tiny-values",
+    make: |dir| {
+        let log = logs(1, 1, 10_000)[0].render(sample_logs::Format::Tsv);
+        let fields = log.split(|byte| b"\t\n".contains(byte));
+        let tiny = fields.filter(|field| (1..=20).contains(&field.len()));
+        let lines: Vec<u8> = tiny.flat_map(|field| field.iter().chain(b"\n")).copied().collect();
+        fs::create_dir(dir.join("all"))?;
+        Ok(fs::write(dir.join("all/access.log"), lines)?)
+    },
+};
+
 const WRITTEN_BY_HADOOP: DataSet = DataSet {
-    name: "written-by-hadoop",
+    name: "hadoop-formats",
     make: |dir| {
         let mut hadoop = Server::start(hadoop("hadio.Main")?)?;
         FORMATS.iter().try_for_each(|format| hadoop.ask(&format.write_request(dir)?).map(drop))
@@ -49,60 +73,95 @@ struct Format {
     suffix: &'static str,
     /// For a SequenceFile, its layout and codec.
     layout: Option<(&'static str, &'static str)>,
+    /// Whether one file decodes on many threads.
+    decodes_in_parallel: bool,
     text: DataSet,
     target: Target,
     rival: &'static str,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Cores {
+    One,
+    All,
+}
+
+type Enter = fn(&Format, &mut Race, Cores) -> Result<()>;
+
 pub(super) fn rows() -> Vec<Row> {
-    let row = |verb, format: &'static Format, enter: fn(&Format, &mut Race) -> Result<()>| {
-        let title = match format.layout {
-            None => format!("{verb} {}", format.name),
-            Some(("NONE", _)) => format!("{verb} a SequenceFile, NONE"),
-            Some((layout, codec)) => format!("{verb} a SequenceFile, {layout} {codec}"),
-        };
-        Row::new(format!("{verb}-{}", format.name), title, format.target, move |it| {
-            enter(format, it)
-        })
-    };
-    FORMATS
-        .iter()
-        .flat_map(|it| [row("write", it, Format::write), row("read", it, Format::read)])
-        .collect()
+    let mut rows = Vec::new();
+    for format in FORMATS {
+        for (verb, enter) in [("write", Format::write as Enter), ("read", Format::read)] {
+            let name = format!("{verb}-{}", format.name);
+            let title = format!("{verb} {}", format.title());
+            let (one, all) =
+                (format!("{title}, one thread"), format!("{title}, all cores against one"));
+            rows.push(Row::new(&name, one, format.target, move |it| enter(format, it, Cores::One)));
+            if format.layout.is_none() {
+                let name = name + "-all-cores";
+                rows.push(Row::new(name, all, TWICE, move |it| enter(format, it, Cores::All)));
+            }
+        }
+    }
+    rows
 }
 
 impl Format {
     const fn stream(name: &'static str, suffix: &'static str) -> Self {
-        Self { name, suffix, layout: None, text: data::SAMPLE, target: TWICE, rival: "Hadoop" }
+        let (text, rival) = (data::SAMPLE, "Hadoop");
+        Self { name, suffix, layout: None, decodes_in_parallel: false, text, target: TWICE, rival }
+    }
+
+    const fn in_blocks(name: &'static str, suffix: &'static str) -> Self {
+        Self { decodes_in_parallel: true, ..Self::stream(name, suffix) }
     }
 
     const fn sequence_file(name: &'static str, layout: &'static str, codec: &'static str) -> Self {
         Self { layout: Some((layout, codec)), ..Self::stream(name, "seq") }
     }
 
-    fn write(&self, race: &mut Race) -> Result<()> {
+    fn title(&self) -> String {
+        let values = if self.text.name == TINY_VALUES.name { " of tiny values" } else { "" };
+        match self.layout {
+            None => self.name.to_owned(),
+            Some(("NONE", _)) => format!("a SequenceFile{values}, NONE"),
+            Some((layout, codec)) => format!("a SequenceFile{values}, {layout} {codec}"),
+        }
+    }
+
+    fn write(&self, race: &mut Race, cores: Cores) -> Result<()> {
         race.check = Check::Files;
-        self.enter_both(race, self.write_request(&race.output)?);
-        if self.layout.is_none() {
-            race.codec_alone(&[self.text_file()?], self.suffix);
+        self.enter_both(race, self.write_request(&race.output)?, cores);
+        // The LZO compressor is our own, so there is no library to time alone.
+        if self.layout.is_none() && self.name != "lzo" {
+            codec_alone(race, self.text_file()?, self.suffix, cores);
         }
         Ok(())
     }
 
-    fn read(&self, race: &mut Race) -> Result<()> {
+    fn read(&self, race: &mut Race, cores: Cores) -> Result<()> {
         let file = self.file_in(&WRITTEN_BY_HADOOP.path()?);
         if self.layout.is_some() {
-            self.enter_both(race, words!["scan-seq", file]);
+            self.enter_both(race, words!["scan-seq", file], cores);
         } else {
-            self.enter_both(race, words!["decode", file, "/dev/null"]);
-            race.codec_alone(&[file], "log");
+            self.enter_both(race, words!["decode", file, "/dev/null"], cores);
+            codec_alone(
+                race,
+                file,
+                "log",
+                if self.decodes_in_parallel { cores } else { Cores::One },
+            );
         }
         Ok(())
     }
 
-    fn enter_both(&self, race: &mut Race, request: Words) {
+    fn enter_both(&self, race: &mut Race, request: Words, cores: Cores) {
+        let mut ours = request.clone();
+        if cores == Cores::All {
+            ours.push(project::threads().to_string().into());
+        }
         let timer = race.options.binaries.timer("library-speed");
-        race.enter("hadio", Role::Hadio, timer.and_then(|it| Program::warm(it, request.clone())));
+        race.enter("hadio", Role::Hadio, timer.and_then(|it| Program::warm(it, ours)));
         race.leading_rival(self.rival, || match self.rival {
             "Hadoop" => Program::engine(hadoop("hadio.Main")?, request),
             _ => Program::warm(hadoop("hadio.Main")?, request),
@@ -123,5 +182,12 @@ impl Format {
 
     fn file_in(&self, dir: &Path) -> PathBuf {
         dir.join("all").join(self.name).with_extension(self.suffix)
+    }
+}
+
+fn codec_alone(race: &mut Race, file: PathBuf, to: &str, cores: Cores) {
+    match cores {
+        Cores::One => race.codec_alone(&[file], to),
+        Cores::All => race.codec_alone_split(&[file], to),
     }
 }

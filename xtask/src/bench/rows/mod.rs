@@ -3,6 +3,8 @@
 mod cat;
 mod compact;
 mod count;
+mod full;
+mod job;
 mod library;
 mod remote;
 
@@ -12,12 +14,13 @@ use std::process::Command;
 use anyhow::Result;
 use toolbox::{java, project};
 
+pub(super) use self::full::rows as full_size;
 use super::Row;
 
 const IGZIP: (&str, &str) = ("igzip", "isal");
 
 pub(super) fn all() -> Vec<Row> {
-    [count::rows, cat::rows, compact::rows, remote::rows, library::rows]
+    [count::rows, job::rows, cat::rows, compact::rows, remote::rows, library::rows]
         .iter()
         .flat_map(|rows| rows())
         .collect()
