@@ -122,8 +122,8 @@ impl Instructions<'_> {
         match count {
             0 => return,
             // The first instruction has a form of its own.
-            ..=238 if self.len == 0 => self.put([17 + count as u8]),
-            ..=3 => self.out[self.len - 2] |= count as u8,
+            1..=238 if self.len == 0 => self.put([17 + count as u8]),
+            1..=3 => self.out[self.len - 2] |= count as u8,
             _ => self.counted(0, count - 3, 15),
         }
         let out = &mut self.out[self.len..];
