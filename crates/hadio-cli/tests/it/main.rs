@@ -1,5 +1,6 @@
 //! The real binary, run in fresh directories.
 
+mod compact;
 mod corpus;
 mod counting;
 mod damage;

@@ -20,7 +20,7 @@ impl Compact {
         let Some(regex) = &self.group_by else {
             return Some((dir, vec![Some(names::masked(&self.options.registry, name))]));
         };
-        let path = dir.as_ref()?.join(names::unmarked(name));
+        let path = dir.as_ref()?.join(names::for_matching(name));
         let captures = regex.captures(path.as_bytes())?;
         let groups = captures.iter().skip(usize::from(captures.len() > 1));
         Some((dir, groups.map(|group| group.map(|group| group.as_bytes().into())).collect()))

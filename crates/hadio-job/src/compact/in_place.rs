@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::ops::Range;
+use std::sync::Mutex;
 use std::time::Duration;
 
 use hadio_fs::swap::{self, Committed, Swap};
@@ -15,7 +16,7 @@ use super::names::Namer;
 use super::plan::Placing;
 use super::survey::Member;
 use super::{Compact, Left, Reason, Summary, Unit, is_interruption};
-use crate::Error;
+use crate::{Error, lock};
 
 /// What [`Compact::in_place`] may touch.
 #[derive(Clone, Debug)]
@@ -207,8 +208,10 @@ impl Compact {
             *start += unit.files.len();
             Some(*start - unit.files.len()..*start)
         });
-        let hidden = Hidden { swap: &swap, units, sources: sources.collect() };
-        let assembled = self.assemble(&input, units, &hidden, true)?;
+        let hidden =
+            Hidden { swap: &swap, units, sources: sources.collect(), created: Mutex::default() };
+        let mut assembled = self.assemble(&input, units, &hidden, true)?;
+        let created = std::mem::take(&mut *lock(&hidden.created));
         if folder.groups.iter().zip(&assembled).all(|(group, done)| self.is_futile(group, done)) {
             let paths = input.files().iter().map(|file| &file.path);
             summary.left.extend(paths.map(|path| Left::new(path, Reason::Alone)));
@@ -218,6 +221,10 @@ impl Compact {
         self.options.workers.check()?;
         let committed = swap.commit()?;
         note_kept(&committed, summary);
+        // The swap may have had to choose another name.
+        for ((unit, output), path) in created.into_iter().zip(committed.outputs) {
+            assembled[unit].outputs[output].report.path = path.into();
+        }
         summary.merges.extend(units.iter().zip(assembled).map(|(unit, done)| done.merge(unit)));
         Ok(())
     }
@@ -235,6 +242,8 @@ struct Hidden<'a> {
     units: &'a [Unit],
     /// Each unit's, among the swap's.
     sources: Vec<Range<usize>>,
+    /// The unit and index of each output, in the swap's order.
+    created: Mutex<Vec<(usize, usize)>>,
 }
 
 impl Destination for Hidden<'_> {
@@ -243,6 +252,8 @@ impl Destination for Hidden<'_> {
 
     fn create(&self, unit: usize, output: usize) -> Result<swap::Output, Error> {
         let name = self.units[unit].naming.name(output);
+        let mut created = lock(&self.created);
+        created.push((unit, output));
         Ok(self.swap.create_output_of(&name, self.sources[unit].clone())?)
     }
 

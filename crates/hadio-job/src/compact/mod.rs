@@ -120,11 +120,10 @@ impl Compact {
 
     /// Which lines are no header and no record, as a reader with the same flags sees it.
     fn ignored_lines(&self) -> Result<hadio_fields::Selection, Error> {
-        let options = Options::clone(&self.options);
         Ok(hadio_fields::Selection::new(hadio_fields::Query {
-            format: options.format,
+            format: self.options.format.clone(),
             header: self.header.is_some(),
-            skip_prefixes: options.skip_prefixes,
+            skip_prefixes: self.options.skip_prefixes.clone(),
             ..Default::default()
         })?)
     }

@@ -20,8 +20,16 @@ fn pattern(text: &str) -> Regex {
 }
 
 /// `name` as it was before any compaction, so that outputs stay in their group.
-pub(super) fn unmarked(name: &[u8]) -> Cow<'_, [u8]> {
+fn unmarked(name: &[u8]) -> Cow<'_, [u8]> {
     MARK.replace_all(name, b"")
+}
+
+/// The same for a pattern to match. A second series of outputs keeps its mark: it exists because
+/// the pattern told two names apart that are now the same.
+pub(super) fn for_matching(name: &[u8]) -> Cow<'_, [u8]> {
+    let is_first_series =
+        MARK.find(name).is_some_and(|mark| mark.as_bytes().starts_with(b"_compact-"));
+    if is_first_series { unmarked(name) } else { name.into() }
 }
 
 /// `name` without the suffixes of codecs and archives.

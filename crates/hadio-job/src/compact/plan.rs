@@ -84,7 +84,7 @@ impl Unit {
     }
 
     pub(super) fn forecast(&self) -> Merge {
-        // The number of records bounds the real count, which a tiny target must not pass here.
+        // A target of a few bytes would otherwise list more outputs than there are records.
         let count = outputs_for(self.estimated_size, self.target_size).min(1 << 16);
         let bytes = self.estimated_size / count;
         let output = |index| OutputFile { path: self.path(index), bytes, records: None };

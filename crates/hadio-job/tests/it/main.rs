@@ -1,5 +1,6 @@
 //! Jobs, from input files to committed output.
 
+mod compact;
 mod count_tasks;
 mod examples;
 mod failures;

@@ -4,6 +4,7 @@
 //! ignored, so that `cargo test` needs only Rust.
 
 mod codecs;
+mod compact;
 mod duckdb;
 #[cfg(feature = "remote")]
 mod hdfs;
