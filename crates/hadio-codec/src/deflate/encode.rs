@@ -156,6 +156,7 @@ impl Joiner for Envelope {
 /// Makes bare deflate blocks.
 struct Deflater {
     wrapper: Wrapper,
+    level: Compression,
     compress: Compress,
     buffer: Vec<u8>,
 }
@@ -164,6 +165,7 @@ impl Deflater {
     fn new(Deflating { wrapper, level }: Deflating) -> Self {
         Self {
             wrapper,
+            level: Compression::new(level),
             compress: Compress::new(Compression::new(level), false),
             buffer: vec![0; 128 << 10],
         }
@@ -193,7 +195,8 @@ impl Deflater {
 impl PieceEncoder for Deflater {
     fn encode(&mut self, text: &[u8], piece: &mut Piece) -> io::Result<()> {
         piece.clear();
-        self.compress.reset();
+        // After a mere reset, the bytes would depend on what this encoder compressed before.
+        self.compress = Compress::new(self.level, false);
         // A sync flush ends on a whole byte without ending the stream.
         self.run(text, FlushCompress::Sync, &mut piece.stored)?;
         let mut checksum = Checksum::new(self.wrapper);

@@ -105,6 +105,20 @@ fn neither_threads_nor_places_change_a_byte() {
 }
 
 #[test]
+fn a_piece_does_not_depend_on_what_its_encoder_did_before() {
+    let texts = [0, 1, 2].map(|seed| noisy(seed, 6000) + &lines(0..20_000));
+    for name in CODECS {
+        let pieces = codec(name).piece_encoding(&Configuration::new()).unwrap().unwrap();
+        let (mut used, [mut again, mut fresh]) = (pieces.encoder(), Default::default());
+        for text in &texts {
+            used.encode(text.as_bytes(), &mut again).unwrap();
+            pieces.encoder().encode(text.as_bytes(), &mut fresh).unwrap();
+            assert!(again.stored == fresh.stored, "{name}");
+        }
+    }
+}
+
+#[test]
 fn sequence_files_merge_with_their_like() {
     let dir = Dir::new();
     dir.write("in/part-0", sequence_file(Some((Layout::Record, "gzip")), &lines(0..300)));
