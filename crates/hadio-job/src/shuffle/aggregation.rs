@@ -288,8 +288,10 @@ impl<V: Value> Dealer<'_, '_, V> {
         if self.pages[bucket].bytes.len() + key.len() + 32 > self.page_size {
             self.turn_page(bucket)?;
         }
-        self.pages[bucket].put(key, value);
-        Ok(())
+        let page = &mut self.pages[bucket];
+        page.put(key, value);
+        // Open pages are outside the budget, so a large pair must not wait in one.
+        if page.bytes.len() > self.page_size { self.turn_page(bucket) } else { Ok(()) }
     }
 
     #[cold]
@@ -301,5 +303,26 @@ impl<V: Value> Dealer<'_, '_, V> {
         } else {
             self.aggregation.accept(bucket, full, &mut self.scratch)
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::codec::Registry;
+    use crate::{Configuration, Resources};
+
+    #[test]
+    fn large_pairs_stay_within_the_memory() {
+        let resources = Resources::from_conf(&Configuration::new(), &Registry::new()).unwrap();
+        let (spill, memory) = (Spill::new(&resources), 1 << 20);
+        let aggregation =
+            Aggregation::new(&|_: &mut String, _| {}, &spill, memory, &Workers::new(1));
+        let mut collector = aggregation.collector();
+        for key in 0..300u32 {
+            collector.emit(&key.to_be_bytes(), "x".repeat(20_000)).unwrap();
+        }
+        let open: usize = collector.dealer.pages.iter().map(|page| page.bytes.capacity()).sum();
+        assert!(open + aggregation.held.load(Relaxed) < memory + memory / 8);
     }
 }

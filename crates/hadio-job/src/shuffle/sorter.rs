@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::mem;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use hadio_input::Workers;
@@ -21,6 +22,8 @@ pub(crate) struct Sorter {
     thread_memory: usize,
     /// Only this many first pairs are wanted, so later ones may be dropped.
     limit: usize,
+    /// The longest pair spilled, or a frame's size if that is more.
+    longest: AtomicUsize,
     segments: Mutex<BTreeMap<u32, Vec<Segment>>>,
 }
 
@@ -36,6 +39,7 @@ impl Sorter {
             workers: workers.clone(),
             thread_memory: (memory / workers.threads()).max(16 << 10),
             limit: limit.unwrap_or(usize::MAX),
+            longest: AtomicUsize::new(FRAME_SIZE),
             segments: Mutex::default(),
         }
     }
@@ -62,7 +66,7 @@ impl Sorter {
     /// The pairs of one partition in order. Call it once, after [`Sorter::finish`].
     pub(crate) fn merge(&self, partition: u32) -> Result<Merge<'_>, Error> {
         let mut segments = lock(&self.segments).remove(&partition).unwrap_or_default();
-        let fan_in = (self.thread_memory / FRAME_SIZE).max(8);
+        let fan_in = (self.thread_memory / self.longest.load(Relaxed)).max(8);
         while segments.len() > fan_in {
             let mut merge = Merge::new(&self.spill, &self.workers, segments.drain(..fan_in))?;
             let mut writer = SegmentWriter::new(&self.spill);
@@ -127,6 +131,7 @@ impl SortWriter<'_> {
             range
                 .map(|index| self.run.get(index))
                 .try_for_each(|(key, value)| writer.push(key, value))?;
+            self.sorter.longest.fetch_max(writer.longest, Relaxed);
             self.sorter.add(partition, writer.finish()?);
         }
         self.run.clear();
@@ -138,12 +143,13 @@ struct SegmentWriter<'a> {
     spill: &'a Spill,
     frame: [Vec<u8>; 1],
     records: u64,
+    longest: usize,
     extents: Vec<Extent>,
 }
 
 impl<'a> SegmentWriter<'a> {
     fn new(spill: &'a Spill) -> Self {
-        Self { spill, frame: [Vec::new()], records: 0, extents: Vec::new() }
+        Self { spill, frame: [Vec::new()], records: 0, longest: 0, extents: Vec::new() }
     }
 
     fn push(&mut self, key: &[u8], value: &[u8]) -> Result<(), Error> {
@@ -153,6 +159,7 @@ impl<'a> SegmentWriter<'a> {
         put_bytes(&mut self.frame[0], key);
         put_bytes(&mut self.frame[0], value);
         self.records += 1;
+        self.longest = self.longest.max(key.len() + value.len());
         Ok(())
     }
 
