@@ -15,8 +15,10 @@ pub struct FileSystems {
     mounted: BTreeMap<String, Arc<dyn FileSystem>>,
     conf: Arc<Configuration>,
     /// By scheme and authority.
-    connected: Arc<Mutex<BTreeMap<Vec<u8>, Arc<dyn FileSystem>>>>,
+    connected: Arc<Mutex<Connected>>,
 }
+
+type Connected = BTreeMap<Vec<u8>, Arc<dyn FileSystem>>;
 
 const LOCAL_SCHEME: &str = "file";
 

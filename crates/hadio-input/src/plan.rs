@@ -1,5 +1,7 @@
+use std::cmp::Reverse;
+
 use hadio_fs::{FileStatus, Kind};
-use hadio_split::{InputFile, Split, SplitOptions};
+use hadio_split::{InputFile, Piece, Split, SplitOptions};
 
 use crate::scan::Scanner;
 use crate::{Error, Input};
@@ -7,15 +9,31 @@ use crate::{Error, Input};
 /// Opening a remote file takes about as long as reading this much of it.
 const REMOTE_OPEN_COST: u64 = 128 << 10;
 
+/// A smaller file is read in a moment, wherever it stands.
+const LEAST_OVERSIZED: u64 = 1 << 20;
+
 impl Input {
-    /// A few even splits for each thread. Only a file that is large enough to be cut is opened.
+    /// A few even splits for each thread, in listing order, but those with an oversized file first.
+    /// Only a file that is large enough to be cut is opened.
     pub fn plan(&self) -> Result<Vec<Split>, Error> {
         self.plan_for(self.options.workers.threads())
     }
 
     /// The same for some other number of workers, such as a cluster's cores.
     pub fn plan_for(&self, workers: usize) -> Result<Vec<Split>, Error> {
-        self.plan_balanced(workers, &self.options.splits, false)
+        let mut splits = self.plan_balanced(workers, &self.options.splits, false)?;
+        // One that started last would run alone at the end.
+        let total = splits.iter().map(Split::bytes).fold(0, u64::saturating_add);
+        let oversized = (total / workers.max(1) as u64 / 4).max(LEAST_OVERSIZED);
+        let largest_piece = |split: &Split| split.pieces.iter().map(|piece| piece.len).max();
+        let is_whole = |piece: &Piece| piece.len == self.files[piece.file].len;
+        splits.sort_by_cached_key(|split| {
+            Reverse(
+                largest_piece(split)
+                    .filter(|&len| len > oversized && split.pieces.iter().all(is_whole)),
+            )
+        });
+        Ok(splits)
     }
 
     /// Hadoop's plan without combining: at least one split a file.

@@ -20,6 +20,7 @@ fn files() -> Dir {
         );
         dir.write(format!("logs/{host}/access-2026-12-{day}.log.gz"), compress("gzip", line));
     }
+    dir.write("cut.gz", &compress("gzip", "one\ntwo\n")[..20]);
     dir.write("part-r-00000.snappy", compress("snappy", "buy\t2\n"));
     dir.write(
         "nginx/access.log",

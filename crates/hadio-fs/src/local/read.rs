@@ -35,6 +35,14 @@ pub(super) fn open(listed: &FileStatus, range: Range<u64>) -> Result<Box<dyn Rea
     };
     if reader.range.is_empty() {
         reader.check()?;
+        // As in /proc. A file that has grown since has a length by now.
+        if listed.len == 0
+            && reader.file.read_at(&mut [0], 0).is_ok_and(|count| count > 0)
+            && reader.file.metadata().map_err(at(path))?.len() == 0
+        {
+            let cause = "the file has content but no length; give it on standard input";
+            return Err(Error::new(ErrorKind::Unsupported, path, cause));
+        }
     }
     Ok(Box::new(reader))
 }

@@ -62,3 +62,11 @@ fn a_live_log_is_read_to_its_listed_length_if_that_ends_a_line() {
     check("a\nb\n", true, append, &[CHANGED]);
     check("a\nb\n", true, |_| {}, &[None]);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_file_without_a_length_is_not_taken_for_empty() {
+    let store: &dyn hadio_fs::FileSystem = &hadio_fs::LocalFileSystem;
+    let file = store.status(&hadio_fs::Uri::parse("/proc/version")).unwrap();
+    assert!(store.read(&file).unwrap_err().to_string().contains("content but no length"));
+}

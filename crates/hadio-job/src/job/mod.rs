@@ -52,7 +52,7 @@ impl<'a> Job<'a> {
         Mapped::new(self, mapper)
     }
 
-    /// Sets a mapper that writes the output itself, one `part-m-` file for each split, in input order.
+    /// Sets a mapper that writes the output itself, one `part-m-` file for each split of the plan.
     pub fn map_only<M>(self, mapper: M) -> Ready<'a>
     where
         M: FnMut(&Record<'_>, &mut Output) -> Outcome + Clone + Send + Sync + 'a,
