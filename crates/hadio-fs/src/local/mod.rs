@@ -50,7 +50,11 @@ impl FileSystem for LocalFileSystem {
     fn create(&self, path: &Uri, readers: Readers) -> Result<Box<dyn FileWriter>> {
         let mode = if readers == Readers::Owner { 0o600 } else { 0o666 };
         let file = File::options().write(true).create_new(true).mode(mode).open(path.as_path());
-        Ok(Box::new(LocalWriter { file: file.map_err(at(path))?, path: path.clone() }))
+        Ok(Box::new(LocalWriter {
+            file: file.map_err(at(path))?,
+            path: path.clone(),
+            waiting: 0..0,
+        }))
     }
 
     fn delete(&self, file: &Uri) -> Result<()> {
@@ -152,14 +156,26 @@ fn inode(metadata: &Metadata) -> Inode {
     Inode { device: metadata.dev(), number: metadata.ino(), born }
 }
 
+const WRITE_BEHIND: u64 = 8 << 20;
+
 struct LocalWriter {
     file: File,
     path: Uri,
+    /// What has been written since the disk was last told to start.
+    waiting: Range<u64>,
 }
 
 impl Write for LocalWriter {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.file.write_all(bytes).map_err(at(&self.path))?;
+        self.waiting.end += bytes.len() as u64;
+        if self.waiting.end - self.waiting.start >= WRITE_BEHIND {
+            // On dirty pages this advice starts the write-back, so that the final sync has little left.
+            #[cfg(target_os = "linux")]
+            rustix::fs::fadvise(&self.file, self.waiting.start, None, rustix::fs::Advice::DontNeed)
+                .ok();
+            self.waiting.start = self.waiting.end;
+        }
         Ok(bytes.len())
     }
 
