@@ -6,6 +6,7 @@ mod demo;
 mod dist;
 mod fuzz;
 mod interop;
+mod mypy;
 
 mod ruff;
 
@@ -22,8 +23,16 @@ struct Task {
     run: fn(Arguments) -> Result<()>,
 }
 
-const TASKS: &[Task] =
-    &[demo::TASK, interop::TASK, fuzz::TASK, bench::TASK, data::TASK, dist::TASK, ruff::TASK];
+const TASKS: &[Task] = &[
+    demo::TASK,
+    interop::TASK,
+    fuzz::TASK,
+    bench::TASK,
+    data::TASK,
+    dist::TASK,
+    ruff::TASK,
+    mypy::TASK,
+];
 
 fn main() -> ExitCode {
     run().map_or_else(

@@ -10,5 +10,6 @@ pub mod proxy;
 pub mod python;
 pub mod s3;
 mod server;
+pub mod spark;
 
 pub use server::{Reply, Server};

@@ -19,7 +19,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import partial
 from typing import Any, TextIO
 
-from py4j.protocol import Py4JJavaError
+from py4j.protocol import Py4JJavaError  # type: ignore[import-untyped]
 from pyspark import SparkConf, SparkContext, SparkFiles, TaskContext
 
 # Spark buries what a task raises in a stack trace, from which this digs it out again.
@@ -40,7 +40,12 @@ def run_task(user: str, job: str, task: str) -> str:
     environment = {"HADOOP_USER_NAME": user, **os.environ}
     if scratch := os.environ.get("SPARK_LOCAL_DIRS"):
         environment["TMPDIR"] = scratch.split(",")[0]
-    command = [os.path.abspath(SparkFiles.get("hadio")), "task", "-j", str(threads)]
+    command = [
+        os.path.abspath(SparkFiles.get("hadio")),
+        "task",
+        f"-j{threads}",
+        "--end-with-parent",
+    ]
     request = f"{job}\n{task}\n".encode()
     try:
         ended = subprocess.run(
@@ -61,7 +66,8 @@ def lean_conf(task_mib: int) -> SparkConf:
     conf.setIfMissing("spark.executor.defaultJavaOptions", "-XX:TieredStopAtLevel=1")
     # YARN and Kubernetes kill a container whose processes outgrow what it asked for.
     slots = max(number(conf, "spark.executor.cores", 1) // number(conf, "spark.task.cpus", 1), 1)
-    conf.setIfMissing("spark.executor.memoryOverhead", f"{384 + slots * task_mib}m")
+    if not conf.contains("spark.executor.memoryOverheadFactor"):
+        conf.setIfMissing("spark.executor.memoryOverhead", f"{384 + slots * task_mib}m")
     return conf
 
 
@@ -80,9 +86,11 @@ def run_round(spark: SparkContext, request: dict[str, Any]) -> dict[str, Any]:
     """Returns what the one accepted attempt of each task printed."""
     tasks = spark.parallelize(request["tasks"], len(request["tasks"]))
     try:
-        return {"results": tasks.map(partial(run_task, spark.sparkUser(), request["job"])).collect()}
+        return {
+            "results": tasks.map(partial(run_task, spark.sparkUser(), request["job"])).collect()
+        }
     except Py4JJavaError as error:
-        text = error.java_exception.getdict[str, Any]() or str(error)
+        text = error.java_exception.getMessage() or str(error)
         if found := re.search(f"{FAILURE_MARK}([0-9a-f]+)", text):
             return {"task_failed": json.loads(bytes.fromhex(found[1]))}
         return {"spark_failed": text.split("\nDriver stacktrace")[0].strip()}

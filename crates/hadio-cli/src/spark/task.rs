@@ -42,6 +42,10 @@ pub(crate) struct Flags {
     /// How many threads to use [default: one for each core]
     #[arg(short = 'j', long, value_name = "N")]
     threads: Option<NonZero<u16>>,
+
+    /// On Linux, end as soon as the process that started this one does
+    #[arg(long)]
+    end_with_parent: bool,
 }
 
 /// The flags of `count` that its tasks need. The others have become settings, or the plan.
@@ -79,6 +83,12 @@ struct Worker {
 
 impl Flags {
     pub(crate) fn run(self) -> Result<()> {
+        // Spark stops a needless attempt by killing its Python process alone.
+        #[cfg(target_os = "linux")]
+        if self.end_with_parent {
+            use rustix::process::{Signal, set_parent_process_death_signal};
+            set_parent_process_death_signal(Some(Signal::KILL))?;
+        }
         let job: Job = read_line("job")?;
         job.check_version()?;
         let task = read_line("task")?;

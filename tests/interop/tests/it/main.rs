@@ -14,4 +14,5 @@ mod remote;
 #[cfg(feature = "remote")]
 mod s3;
 mod sequence_files;
+mod spark;
 mod support;

@@ -7,6 +7,7 @@ mod full;
 mod job;
 mod library;
 mod remote;
+mod spark;
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -20,7 +21,7 @@ use super::Row;
 const IGZIP: (&str, &str) = ("igzip", "isal");
 
 pub(super) fn all() -> Vec<Row> {
-    [count::rows, job::rows, cat::rows, compact::rows, remote::rows, library::rows]
+    [count::rows, job::rows, cat::rows, compact::rows, remote::rows, spark::rows, library::rows]
         .iter()
         .flat_map(|rows| rows())
         .collect()
