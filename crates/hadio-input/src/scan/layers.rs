@@ -29,7 +29,7 @@ impl Refill for Decoded<'_> {
     fn refill(&mut self, buffer: &mut [u8], held: &mut Range<usize>) -> io::Result<usize> {
         match self.decoder.refill(self.stored, buffer, held) {
             Ok(0) if self.place.cut_short => Err(self.place.salvage_end()),
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => return Err(error),
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => Err(error),
             Err(error) => {
                 let error = self.place.blame(error);
                 if let Error::Fault(fault) = &error
