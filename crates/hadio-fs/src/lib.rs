@@ -56,7 +56,7 @@ pub use file_system::{
 };
 pub use glob::Glob;
 pub use keys::KEYS;
-pub use listing::{ListOptions, Listing, PENDING, list};
+pub use listing::{ListOptions, Listing, Obstacle, PENDING, list, list_around};
 pub use local::LocalFileSystem;
 pub use mounts::FileSystems;
 pub use name::Name;

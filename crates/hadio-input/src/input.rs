@@ -2,7 +2,7 @@ use std::ffi::{OsStr, OsString};
 use std::sync::{Mutex, OnceLock};
 
 use hadio_fields::{Field, FileFacts, Query, Selection};
-use hadio_fs::{FileStatus, ListOptions, Uri};
+use hadio_fs::{FileStatus, ListOptions, Obstacle, Uri};
 use hadio_lines::Delimiter;
 
 use crate::screen::{Setback, Verdicts};
@@ -29,11 +29,20 @@ impl Input {
         paths: impl IntoIterator<Item = impl AsRef<OsStr>>,
         options: Options,
     ) -> Result<Self, Error> {
+        let (input, obstacles) = Self::list_around(paths, options)?;
+        obstacles.into_iter().next().map_or(Ok(input), |obstacle| Err(obstacle.error.into()))
+    }
+
+    /// Like [`list`](Self::list), but goes on where [`hadio_fs::list_around`] does.
+    pub fn list_around(
+        paths: impl IntoIterator<Item = impl AsRef<OsStr>>,
+        options: Options,
+    ) -> Result<(Self, Vec<Obstacle>), Error> {
         let mut input = Self::of_files(Vec::new(), options)?;
         let paths: Vec<OsString> = paths.into_iter().map(|path| path.as_ref().into()).collect();
         let Options { registry, stores, workers, .. } = &input.options;
         let codec_suffixes = registry.iter().map(|codec| codec.extension().into()).collect();
-        let listing = hadio_fs::list(
+        let (listing, obstacles) = hadio_fs::list_around(
             stores,
             &paths,
             &ListOptions { codec_suffixes, threads: workers.threads() },
@@ -44,7 +53,7 @@ impl Input {
                 .selection
                 .selects_file(&FileFacts { path: file.path.as_bytes(), modified: file.modified })
         });
-        Ok(input)
+        Ok((input, obstacles))
     }
 
     /// Exactly these files, such as those of a plan that was made elsewhere.

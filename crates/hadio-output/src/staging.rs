@@ -49,11 +49,16 @@ impl Staging {
 
     /// Starts an attempt at the file `name`, which may lie in sub-folders.
     pub fn create(&self, name: impl AsRef<[u8]>) -> Result<PartFile> {
+        self.create_for(name, Readers::Default)
+    }
+
+    /// Like [`create`](Self::create), for a file that only these may read.
+    pub fn create_for(&self, name: impl AsRef<[u8]>, readers: Readers) -> Result<PartFile> {
         let attempt = format!("{:032x}", fastrand::u128(..));
         let part = Part { name: name.as_ref().into(), attempt, len: 0, crc32: 0 };
         let path = self.path_of(&part)?;
         let target = Target { dir: self.shown.clone(), name: part.name.clone() };
-        let file = self.store.create(&path, Readers::Default);
+        let file = self.store.create(&path, readers);
         let writer =
             BufWriter::with_capacity(BUFFER_LEN, file.map_err(|error| target.blame(error))?);
         let (store, hasher) = (self.store.clone(), crc32fast::Hasher::new());

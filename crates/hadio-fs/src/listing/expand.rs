@@ -6,7 +6,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
 use super::visible::{self, Choice};
-use super::{Match, Notes};
+use super::{Match, Notes, Obstacle};
 use crate::glob::Component;
 use crate::uri::components;
 use crate::{Error, ErrorKind, FileSystem, Glob, Kind, Result, Uri, parallel};
@@ -58,18 +58,25 @@ pub(super) fn input(
     let glob = Glob::parse(pattern).map_err(|cause| {
         Error::new(ErrorKind::Invalid, path, format!("no such file or directory, and {cause}"))
     })?;
-    let mut expanded = match search(store, &start, &glob, threads) {
-        Ok(found) if !(found.matches.is_empty() && found.notes.busy.is_empty()) => found,
-        _ if !has_wildcard => return Err(missing),
-        Ok(_) => return Err(Error::new(ErrorKind::NotFound, path, "the glob matches no file")),
-        Err(error) => return Err(error),
-    };
-
+    let searched = search(store, &start, &glob, threads);
     let plain = components(pattern).take_while(|name| !name.iter().any(is_special));
     let root = if has_wildcard {
         Some(plain.fold(start, |dir, name| dir.join(name)))
     } else {
         path.parent()
+    };
+    let mut expanded = match searched {
+        Ok(found) if !(found.matches.is_empty() && found.notes.busy.is_empty()) => found,
+        _ if !has_wildcard => return Err(missing),
+        Ok(mut found) if found.notes.obstacles.is_empty() => {
+            let error = Error::new(ErrorKind::NotFound, path, "the glob matches no file");
+            if root.as_ref().is_none_or(|root| store.status(root).is_err()) {
+                return Err(error);
+            }
+            found.notes.obstacles.push(Obstacle::harmless(error));
+            found
+        }
+        searched => searched?,
     };
     for found in &mut expanded.matches {
         found.status.root.clone_from(&root);

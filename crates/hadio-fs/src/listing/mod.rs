@@ -40,17 +40,40 @@ pub struct Listing {
     pub swapping: Vec<Uri>,
 }
 
+/// Something that makes [`list`] fail, and that [`list_around`] leaves out.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Obstacle {
+    /// What and where it is.
+    pub error: Error,
+    /// Whether files were left out with it. A dangling link, a loop, a FIFO and a glob without a
+    /// match in an existing directory hide none.
+    pub hides_files: bool,
+}
+
+impl Obstacle {
+    fn harmless(error: Error) -> Self {
+        Self { error, hides_files: false }
+    }
+
+    fn hiding(error: Error) -> Self {
+        Self { error, hides_files: true }
+    }
+}
+
 /// What a listing reports besides its files.
 #[derive(Default)]
 struct Notes {
     busy: Vec<Uri>,
     swapping: Vec<Uri>,
+    obstacles: Vec<Obstacle>,
 }
 
 impl Notes {
     fn add(&mut self, mut more: Self) {
         self.busy.append(&mut more.busy);
         self.swapping.append(&mut more.swapping);
+        self.obstacles.append(&mut more.obstacles);
     }
 }
 
@@ -79,6 +102,17 @@ struct Match {
 ///
 /// A directory is listed as it was before a [swap](crate::swap) or as it is after, never between.
 pub fn list(stores: &FileSystems, inputs: &[OsString], options: &ListOptions) -> Result<Listing> {
+    let (listing, obstacles) = list_around(stores, inputs, options)?;
+    obstacles.into_iter().next().map_or(Ok(listing), |obstacle| Err(obstacle.error))
+}
+
+/// Like [`list`], for a job that can do without some of the files: what is wrong with one entry or
+/// one directory is reported, and the rest is listed.
+pub fn list_around(
+    stores: &FileSystems,
+    inputs: &[OsString],
+    options: &ListOptions,
+) -> Result<(Listing, Vec<Obstacle>)> {
     if inputs.iter().any(|input| input.is_empty()) {
         return Err(Error::new(ErrorKind::Invalid, &Uri::parse("."), "an input path is empty"));
     }
@@ -98,12 +132,13 @@ pub fn list(stores: &FileSystems, inputs: &[OsString], options: &ListOptions) ->
     let named = repeats::named_files(&matches);
     let mut files = descent::descend(stores, matches, threads, &mut notes)?;
     repeats::keep_each_once(stores, &mut files);
-    repeats::refuse_twins(&files, &named, &options.codec_suffixes)?;
+    let twins = repeats::drop_twins(&mut files, &named, &options.codec_suffixes);
+    notes.obstacles.extend(twins.into_iter().map(Obstacle::hiding));
 
     notes.busy.retain(|path| !named.contains(path));
     for paths in [&mut notes.busy, &mut notes.swapping] {
         paths.sort_unstable();
         paths.dedup();
     }
-    Ok(Listing { files, busy: notes.busy, swapping: notes.swapping })
+    Ok((Listing { files, busy: notes.busy, swapping: notes.swapping }, notes.obstacles))
 }

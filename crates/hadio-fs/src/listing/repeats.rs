@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::Match;
-use crate::{Error, ErrorKind, FileStatus, FileSystems, Inode, Kind, Name, Result, Uri};
+use crate::{Error, ErrorKind, FileStatus, FileSystems, Inode, Kind, Name, Uri};
 
 /// The same for all paths that lead to one file or directory.
 #[derive(PartialEq, Eq, Hash)]
@@ -52,18 +52,19 @@ pub(super) fn keep_each_once(stores: &FileSystems, files: &mut Vec<FileStatus>) 
     files.retain(|_| keep.next() == Some(true));
 }
 
-/// Fails if both `X` and `X.gz` were found without being named.
-pub(super) fn refuse_twins(
-    files: &[FileStatus],
+/// Drops both `X` and `X.gz` if they were found without being named, with an error for each pair.
+pub(super) fn drop_twins(
+    files: &mut Vec<FileStatus>,
     named: &HashSet<Uri>,
     suffixes: &[String],
-) -> Result<()> {
+) -> Vec<Error> {
     let found = || files.iter().map(|file| &file.path).filter(|path| !named.contains(path));
     let is_plain = |path: &&[u8]| stems(path, suffixes).next().is_none();
     let plain: HashSet<&[u8]> = found().map(Uri::as_bytes).filter(is_plain).collect();
     if plain.is_empty() {
-        return Ok(());
+        return Vec::new();
     }
+    let (mut errors, mut twins) = (Vec::new(), HashSet::default());
     for path in found() {
         if let Some(stem) = stems(path.as_bytes(), suffixes).find(|stem| plain.contains(stem)) {
             let twin = Uri::from(Name::from(stem));
@@ -72,10 +73,14 @@ pub(super) fn refuse_twins(
                 "{twin} probably holds the same records; remove one, choose with a glob such as \
                  '*{suffix}', or name the two files outright to read both"
             );
-            return Err(Error::new(ErrorKind::Invalid, path, cause));
+            errors.push(Error::new(ErrorKind::Invalid, path, cause));
+            twins.extend([twin, path.clone()]);
         }
     }
-    Ok(())
+    if !twins.is_empty() {
+        files.retain(|file| !twins.contains(&file.path));
+    }
+    errors
 }
 
 fn stems<'a>(path: &'a [u8], suffixes: &'a [String]) -> impl Iterator<Item = &'a [u8]> {

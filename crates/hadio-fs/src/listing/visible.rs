@@ -1,6 +1,6 @@
 //! One directory as a reader should see it.
 
-use super::{Notes, PENDING};
+use super::{Notes, Obstacle, PENDING};
 use crate::swap::view;
 use crate::{Error, ErrorKind, FileStatus, FileSystem, Kind, Result, Scope, Uri};
 
@@ -53,7 +53,15 @@ pub(super) fn read(
     prefixes.extend([PENDING.as_bytes(), view::PREFIX.as_bytes()]);
     prune(&mut prefixes);
     let scope = Scope { prefixes: &prefixes, threads };
-    let (mut found, has_swap) = view::list(store, dir, &scope, &|name| choose(name).is_taken())?;
+    let shut = |error| {
+        let notes = Notes { obstacles: vec![Obstacle::hiding(error)], ..Notes::default() };
+        Ok(Visible { entries: Vec::new(), notes })
+    };
+    let listed = view::list(store, dir, &scope, &|name| choose(name).is_taken());
+    let (mut found, has_swap) = match listed {
+        Err(error) if error.kind() == ErrorKind::PermissionDenied => return shut(error),
+        listed => listed?,
+    };
 
     let mut busy = Vec::new();
     let mut take = |path: &Uri| {
@@ -64,26 +72,30 @@ pub(super) fn read(
         choice
     };
     found.broken.retain(|error| take(error.path()).is_taken());
-    let mut refusal = found.broken.into_iter().min_by(|a, b| a.path().cmp(b.path()));
+    found.broken.sort_by(|a, b| a.path().cmp(b.path()));
+    let broken =
+        |error: Error| Obstacle { hides_files: error.kind() != ErrorKind::NotFound, error };
+    let mut obstacles: Vec<_> = found.broken.into_iter().map(broken).collect();
+    let mut is_pending = false;
     found.entries.retain(|entry| match take(&entry.path) {
         Choice::Found if entry.kind == Kind::Stream => {
             let cause = "this is a FIFO or a device, which is read only if it is named outright";
-            refusal.get_or_insert_with(|| Error::new(ErrorKind::Invalid, &entry.path, cause));
+            obstacles.push(Obstacle::harmless(Error::new(ErrorKind::Invalid, &entry.path, cause)));
             false
         }
         Choice::Skip if entry.path.name() == PENDING.as_bytes() => {
-            let cause = "the folder has a _PENDING mark: the job that writes it has not finished";
-            refusal = Some(Error::new(ErrorKind::Busy, dir, cause));
+            is_pending = true;
             false
         }
         choice => choice.is_taken(),
     });
-    if let Some(error) = refusal {
-        return Err(error);
+    if is_pending {
+        let cause = "the folder has a _PENDING mark: the job that writes it has not finished";
+        return shut(Error::new(ErrorKind::Busy, dir, cause));
     }
     sort_by_name(&mut found.entries);
     let swapping = Vec::from_iter(has_swap.then(|| dir.clone()));
-    Ok(Visible { entries: found.entries, notes: Notes { busy, swapping } })
+    Ok(Visible { entries: found.entries, notes: Notes { busy, swapping, obstacles } })
 }
 
 /// Drops the prefixes that another one covers. An empty list stands for all names.

@@ -13,8 +13,8 @@ pub(super) fn folder(store: &dyn FileSystem, path: &Uri, dir: &Access) -> Result
     set_if_allowed(store, path, Attribute::Owner(&dir.owner)).map(drop)
 }
 
-/// Opens a private output to those who could use all of its sources.
-pub(super) fn output(store: &dyn FileSystem, path: &Uri, sources: &[&Access]) -> Result<()> {
+/// Opens a private output to those who could use all of its sources, which lie in the same store.
+pub fn inherit_access(store: &dyn FileSystem, path: &Uri, sources: &[&Access]) -> Result<()> {
     let Some(first) = sources.first() else { return Ok(()) };
     let same_group = sources.iter().all(|source| source.group == first.group)
         && set_if_allowed(store, path, Attribute::Group(&first.group))?;

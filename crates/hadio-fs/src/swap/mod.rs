@@ -35,6 +35,7 @@ mod settle;
 pub(crate) mod view;
 
 use folder::Folder;
+pub use inherit::inherit_access;
 pub use run::{Output, Swap, begin};
 use settle::Outcome;
 

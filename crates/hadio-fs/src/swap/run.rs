@@ -228,7 +228,7 @@ impl Swap {
             let times = self.sources[output.sources.clone()].iter().map(|source| source.modified);
             store.set(&hidden.path, Attribute::Modified(times.max().unwrap_or(hidden.modified)))?;
             let access: Vec<_> = access[output.sources.clone()].iter().flatten().collect();
-            inherit::output(store, &hidden.path, &access)?;
+            inherit::inherit_access(store, &hidden.path, &access)?;
             // With a source's name and bytes it would have its ETag, and be deleted in its place.
             if !folder.has_rename() && self.source_lens.get(&target) == Some(&hidden.len) {
                 return Ok(Target { name: folder.second_name(&output.name.0) });

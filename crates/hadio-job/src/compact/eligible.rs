@@ -15,6 +15,9 @@ use crate::Error;
 /// The folders in which tables list their files.
 const TABLE_LOGS: [&str; 3] = ["_delta_log", "_spark_metadata", ".hoodie"];
 
+/// Marks a Hadoop archive, whose indexes hold offsets into its parts.
+const HAR_INDEX: &[u8] = b"_masterindex";
+
 static ACID_FOLDER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new("^(base_[0-9]{7,}|(delete_)?delta_[0-9]+_[0-9]+(_[0-9]+)?)(_v[0-9]+)?$")
         .expect("the pattern is valid")
@@ -25,17 +28,29 @@ static ACID_FOLDER: LazyLock<Regex> = LazyLock::new(|| {
 pub(super) struct Tables(HashMap<Uri, bool>);
 
 impl Tables {
-    /// Whether `dir`, which has these entries, is or lies in a table.
-    pub(super) fn hold(
+    /// What rules out all of `dir`, which has these entries.
+    pub(super) fn objection(
         &mut self,
         store: &dyn FileSystem,
         dir: &Uri,
         entries: &[FileStatus],
-    ) -> Result<bool, Error> {
+    ) -> Result<Option<Reason>, Error> {
+        let names = || entries.iter().map(|entry| entry.path.name());
+        if names().any(|name| name == HAR_INDEX) {
+            return Ok(Some(Reason::Archive));
+        }
+        let is_iceberg =
+            |name: &[u8]| name.strip_suffix(b".gz").unwrap_or(name).ends_with(b".metadata.json");
+        // A link may lead into a table, and `..` out of one.
+        let real = dir.as_local().and_then(|path| path.canonicalize().ok());
+        let real = real.map(|path| Uri::from(path.as_path()));
         let is_acid = |entry: &FileStatus| {
             entry.kind == Kind::Directory && ACID_FOLDER.is_match(entry.path.name())
         };
-        Ok(entries.iter().any(is_acid) || self.is_within(store, dir)?)
+        let is_table = entries.iter().any(is_acid)
+            || names().any(is_iceberg)
+            || self.is_within(store, real.as_ref().unwrap_or(dir))?;
+        Ok(is_table.then_some(Reason::Table))
     }
 
     fn is_within(&mut self, store: &dyn FileSystem, dir: &Uri) -> Result<bool, Error> {
@@ -53,6 +68,17 @@ impl Tables {
         }
         self.0.insert(dir.clone(), within);
         Ok(within)
+    }
+}
+
+/// Whether it is part of a MapFile, whose `index` holds offsets into `data`.
+pub(super) fn is_in_map_file(member: &Member, entries: &[FileStatus]) -> bool {
+    let has = |name: &[u8]| entries.iter().any(|entry| entry.path.name() == name);
+    match member.file.path.name() {
+        b"data" => member.sequence.is_some() && has(b"index"),
+        b"index" => member.sequence.is_some() && has(b"data"),
+        b"bloom" => has(b"data") && has(b"index"),
+        _ => false,
     }
 }
 

@@ -7,11 +7,11 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use hadio_fs::swap::{self, Committed, Swap};
-use hadio_fs::{ErrorKind, FileStatus, Glob, Name, Uri};
+use hadio_fs::{ErrorKind, FileStatus, Glob, Name, Obstacle, Uri};
 use hadio_input::{Input, OnError};
 
 use super::assembly::{Assembled, Destination};
-use super::eligible::Tables;
+use super::eligible::{Tables, is_in_map_file};
 use super::names::Namer;
 use super::plan::Placing;
 use super::survey::Member;
@@ -36,6 +36,8 @@ impl Default for InPlace {
     }
 }
 
+type Listed = (Input, Vec<Obstacle>);
+
 /// The work in one directory.
 struct Folder {
     dir: Uri,
@@ -59,7 +61,12 @@ impl Compact {
             return Err(Error::Invalid(message.into()));
         }
         let mut summary = Summary::default();
-        let (listed, blocked) = self.list_settled(&Vec::from_iter(paths), how, &mut summary)?;
+        let ((listed, obstacles), blocked) =
+            self.list_settled(&Vec::from_iter(paths), how, &mut summary)?;
+        for Obstacle { error, hides_files, .. } in obstacles {
+            let notes = if hides_files { &mut summary.failures } else { &mut summary.warnings };
+            notes.push(error.to_string());
+        }
         let busy = listed.busy().iter().map(|path| Left::new(path, Reason::BeingWritten));
         summary.left.extend(busy);
         let mut dirs = BTreeMap::<Uri, Vec<FileStatus>>::new();
@@ -101,11 +108,11 @@ impl Compact {
         paths: &[impl AsRef<OsStr>],
         how: &InPlace,
         summary: &mut Summary,
-    ) -> Result<(Input, BTreeSet<Uri>), Error> {
+    ) -> Result<(Listed, BTreeSet<Uri>), Error> {
         let listed = self.list(paths);
         let dirs: BTreeSet<_> = match &listed {
-            Ok(listed) => listed.swapping().iter().cloned().collect(),
-            // A swap that has committed may have taken all the names that a glob matched.
+            Ok((listed, _)) => listed.swapping().iter().cloned().collect(),
+            // A swap that has committed may have taken all the names that were given.
             Err(Error::Input(hadio_input::Error::Fs(error)))
                 if error.kind() == ErrorKind::NotFound =>
             {
@@ -143,7 +150,7 @@ impl Compact {
     ) -> Result<Folder, Error> {
         let store = self.options.stores.get(&dir)?;
         let entries = store.entries(&dir, b"")?;
-        let table = tables.hold(&*store, &dir, &entries)?.then_some(Reason::Table);
+        let table = tables.objection(&*store, &dir, &entries)?;
         files.retain(|file| {
             let reason = table.or_else(|| how.objection(file));
             summary.left.extend(reason.map(|reason| Left::new(&file.path, reason)));
@@ -151,7 +158,8 @@ impl Compact {
         });
         let mut members = self.survey(self.takeable(files, &mut summary.left)?)?;
         members.retain(|member| {
-            let reason = how.objection_to_content(member);
+            let is_indexed = is_in_map_file(member, &entries).then_some(Reason::MapFile);
+            let reason = is_indexed.or_else(|| how.objection_to_content(member));
             summary.left.extend(reason.map(|reason| Left::new(&member.file.path, reason)));
             let damage = member.failure.as_ref().filter(|_| reason == Some(Reason::Damaged));
             summary.failures.extend(damage.map(Error::to_string));

@@ -45,7 +45,7 @@ mod tasks;
 use std::ffi::OsStr;
 
 use hadio_fields::{Filter, Format};
-use hadio_fs::{FileStatus, Kind, Name};
+use hadio_fs::{FileStatus, Kind, Name, Obstacle};
 use hadio_input::{Input, Options};
 use hadio_output::{Compression, Stage};
 pub use in_place::InPlace;
@@ -100,17 +100,17 @@ impl Compact {
         })
     }
 
-    fn list(&self, paths: &[impl AsRef<OsStr>]) -> Result<Input, Error> {
+    fn list(&self, paths: &[impl AsRef<OsStr>]) -> Result<(Input, Vec<Obstacle>), Error> {
         // In this format no record has named fields, so the path alone decides.
         let mut options = self.options.clone();
         (options.format, options.filters) = (Format::default(), self.file_filters.clone());
-        let listed = Input::list(paths, options)?;
+        let (listed, obstacles) = Input::list_around(paths, options)?;
         match listed.files().iter().find(|file| file.kind == Kind::Stream) {
             Some(stream) => Err(Error::Invalid(format!(
                 "{}: compact takes files, not a stream; save it first",
                 stream.path
             ))),
-            None => Ok(listed),
+            None => Ok((listed, obstacles)),
         }
     }
 

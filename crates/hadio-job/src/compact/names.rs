@@ -50,7 +50,7 @@ pub(super) fn masked(registry: &Registry, name: &[u8]) -> Vec<u8> {
     VARYING.replace_all(&unmarked(bare(registry, name)), b"/").into_owned()
 }
 
-/// The names of one unit's outputs.
+/// The names of one group's outputs.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Naming {
     /// The first output's name, if it needs no number.
@@ -102,7 +102,7 @@ impl Namer {
         namer
     }
 
-    /// Names the outputs of a unit after the bare name of its `first` source. If it `is_conversion`
+    /// Names the outputs of a group after the bare name of its `first` source. If it `is_conversion`
     /// of one file into one, that name stays.
     pub(super) fn claim(&mut self, first: &[u8], suffix: &str, is_conversion: bool) -> Naming {
         let name = unmarked(first);

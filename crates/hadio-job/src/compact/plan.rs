@@ -39,6 +39,8 @@ pub struct Unit {
     /// What stands before the outputs' names in their paths.
     pub(super) prefix: Name,
     pub(super) naming: Naming,
+    /// Whether it is a later run of a group, whose outputs are numbered on from the previous unit's.
+    continues: bool,
     pub(super) form: Form,
     pub(super) head: Head,
     pub(super) target_size: u64,
@@ -58,8 +60,23 @@ fn restore<'a, D: Deserializer<'a>>(deserializer: D) -> Result<Vec<FileStatus>, 
 impl Plan {
     /// What running it would do.
     pub fn summary(&self) -> Summary {
-        let merges = self.units.iter().map(Unit::forecast).collect();
+        let mut merges: Vec<_> = self.units.iter().map(Unit::forecast).collect();
+        self.number(&mut merges);
         Summary { merges, left: self.left.clone(), ..Summary::default() }
+    }
+
+    /// Numbers each group's outputs in one series, so that their names sort as their records do.
+    pub(super) fn number<'a>(&self, merges: impl IntoIterator<Item = &'a mut Merge>) {
+        let mut next = 0;
+        for (unit, merge) in self.units.iter().zip(merges) {
+            if !unit.continues {
+                next = 0;
+            }
+            for output in &mut merge.outputs {
+                output.path = unit.path(next);
+                next += 1;
+            }
+        }
     }
 }
 
@@ -123,19 +140,20 @@ impl Compact {
         let count = if placing.in_runs { (outputs / OUTPUTS_PER_RUN).max(1) } else { 1 };
         let suffix = suffix(codec.as_ref().filter(|_| form.sequence.is_none()));
 
-        let unit = |run: Range<usize>| {
-            let first = names::bare(&self.options.registry, group[run.start].file.path.name());
-            Unit {
-                files: group[run.clone()].iter().map(|member| member.file.clone()).collect(),
-                prefix: placing.prefix.clone(),
-                naming: placing.namer.claim(first, suffix, group.len() == 1 && outputs == 1),
-                form: form.clone(),
-                head: head.clone(),
-                target_size: self.target_size,
-                estimated_size: size(&weights[run.clone()]),
-                weights: weights[run].into(),
-                piece_len,
-            }
+        let first = names::bare(&self.options.registry, group[0].file.path.name());
+        let naming = placing.namer.claim(first, suffix, group.len() == 1 && outputs == 1);
+
+        let unit = |run: Range<usize>| Unit {
+            files: group[run.clone()].iter().map(|member| member.file.clone()).collect(),
+            prefix: placing.prefix.clone(),
+            naming: naming.clone(),
+            continues: run.start > 0,
+            form: form.clone(),
+            head: head.clone(),
+            target_size: self.target_size,
+            estimated_size: size(&weights[run.clone()]),
+            weights: weights[run].into(),
+            piece_len,
         };
         Ok(runs(&weights, count).into_iter().map(unit).collect())
     }

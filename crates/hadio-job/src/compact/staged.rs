@@ -3,12 +3,13 @@
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
 
-use hadio_fs::{Name, Uri};
+use hadio_fs::{Access, ErrorKind, FileSystems, Name, Readers, Uri, swap};
 use hadio_input::{OnError, Setback};
 use hadio_output::{Part, PartFile, PendingOutput, Staging};
 use serde::{Deserialize, Serialize};
 
 use super::assembly::Destination;
+use super::eligible::is_in_map_file;
 use super::grouping::common_root;
 use super::names::Namer;
 use super::plan::Placing;
@@ -19,7 +20,7 @@ use crate::Error;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Staged {
-    /// Its outputs, in the staging folder.
+    /// Its outputs, in the staging folder. [`Plan::commit`] gives them their final names.
     pub parts: Vec<Part>,
     /// Its files, bytes and records.
     pub merge: Merge,
@@ -29,7 +30,10 @@ pub struct Staged {
 
 struct Stage<'a> {
     staging: &'a Staging,
+    stores: &'a FileSystems,
     units: &'a [Unit],
+    /// For each unit whose sources not everyone may read, their owners and modes.
+    limits: Vec<Option<Vec<Access>>>,
 }
 
 impl Destination for Stage<'_> {
@@ -37,8 +41,9 @@ impl Destination for Stage<'_> {
     type Finished = Part;
 
     fn create(&self, unit: usize, output: usize) -> Result<PartFile, Error> {
+        let readers = if self.limits[unit].is_some() { Readers::Owner } else { Readers::Default };
         let unit = &self.units[unit];
-        let mut file = self.staging.create(unit.path(output))?;
+        let mut file = self.staging.create_for(unit.path(output), readers)?;
         if let Some(newest) = unit.files.iter().map(|file| file.modified).max() {
             file.set_modified(newest);
         }
@@ -50,14 +55,55 @@ impl Destination for Stage<'_> {
     }
 }
 
+impl Stage<'_> {
+    /// Opens a private output to those who may read all of its sources.
+    fn share(&self, unit: usize, part: &Part) -> Result<(), Error> {
+        let Some(limits) = &self.limits[unit] else { return Ok(()) };
+        let (source, path) = (&self.units[unit].files[0].path, self.staging.status(part)?.path);
+        // Another store has other users.
+        if (source.scheme(), source.authority()) == (path.scheme(), path.authority()) {
+            swap::inherit_access(&*self.stores.get(&path)?, &path, &Vec::from_iter(limits))?;
+        }
+        Ok(())
+    }
+}
+
+fn limits_of(unit: &Unit, stores: &FileSystems) -> Result<Option<Vec<Access>>, Error> {
+    let Some(first) = unit.files.first() else { return Ok(None) };
+    let access = hadio_fs::for_each(&first.path, &unit.files, |file| {
+        let path = file.stored_at.as_ref().unwrap_or(&file.path);
+        // A file that is gone or out of reach is for the reading to report.
+        let access = ErrorKind::NotFound.allow(stores.get(path)?.access(path));
+        Ok::<_, Error>(ErrorKind::PermissionDenied.allow(access)?.flatten().flatten())
+    })?;
+    let access: Vec<_> = access.into_iter().flatten().collect();
+    Ok(access.iter().any(|access| access.mode & 0o044 != 0o044).then_some(access))
+}
+
 impl Compact {
     /// Lists `paths`, looks at the start of each file, and decides on groups, codecs and names.
     pub fn plan(&self, paths: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Plan, Error> {
-        let listed = self.list(&Vec::from_iter(paths))?;
+        let (listed, obstacles) = self.list(&Vec::from_iter(paths))?;
+        if let Some(obstacle) = obstacles.into_iter().next() {
+            return Err(obstacle.error.into());
+        }
         let root = common_root(listed.files());
         let busy = listed.busy().iter().map(|path| Left::new(path, Reason::BeingWritten));
-        let mut left = busy.collect();
+        let mut left: Vec<_> = busy.collect();
         let mut members = self.survey(self.takeable(listed.files().into(), &mut left)?)?;
+        let mut map_files = HashMap::<_, Vec<_>>::new();
+        for file in
+            listed.files().iter().filter(|file| matches!(file.path.name(), b"data" | b"index"))
+        {
+            map_files.entry(file.path.parent()).or_default().push(file.clone());
+        }
+        members.retain(|member| {
+            let path = &member.file.path;
+            let is_index = matches!(path.name(), b"index" | b"bloom")
+                && map_files.get(&path.parent()).is_some_and(|near| is_in_map_file(member, near));
+            left.extend(is_index.then(|| Left::new(path, Reason::MapFile)));
+            !is_index
+        });
         for member in &mut members {
             match member.failure.take() {
                 Some(Error::Input(hadio_input::Error::Fault(_)))
@@ -96,16 +142,19 @@ impl Compact {
 
     fn stage(&self, units: &[Unit], staging: &Staging) -> Result<Vec<Staged>, Error> {
         let input = self.input(units.iter().flat_map(|unit| unit.files.clone()))?;
-        let stage = Stage { staging, units };
+        let stores = &self.options.stores;
+        let limits = units.iter().map(|unit| limits_of(unit, stores)).collect::<Result<_, _>>()?;
+        let stage = Stage { staging, stores, units, limits };
         let assembled = input.attempt(|| self.assemble(&input, units, &stage, false))?;
         let setbacks = input.setbacks();
         let mut staged = Vec::new();
-        for (unit, mut done) in units.iter().zip(assembled) {
+        for (index, (unit, mut done)) in units.iter().zip(assembled).enumerate() {
             let own = setbacks_of(unit, &setbacks);
             // Files that were left out whole get no empty output.
             done.outputs.retain(|output| own.is_empty() || output.report.records != Some(0));
             let merge = done.merge(unit);
-            let parts = done.outputs.into_iter().map(|output| output.file).collect();
+            let parts: Vec<_> = done.outputs.into_iter().map(|output| output.file).collect();
+            parts.iter().try_for_each(|part| stage.share(index, part))?;
             staged.push(Staged { parts, merge, warnings: [own, done.warnings].concat() });
         }
         Ok(staged)
@@ -128,18 +177,21 @@ fn setbacks_of(unit: &Unit, setbacks: &[Setback]) -> Vec<String> {
 
 impl Plan {
     /// Publishes the outputs, given one result for each unit, in the units' order.
-    pub fn commit(&self, output: PendingOutput, staged: Vec<Staged>) -> Result<Summary, Error> {
+    pub fn commit(&self, output: PendingOutput, mut staged: Vec<Staged>) -> Result<Summary, Error> {
         let is_of = |(unit, staged): (&Unit, &Staged)| {
             let sources = staged.merge.sources.iter().map(Name::as_ref);
             unit.files.iter().map(|file| file.path.as_bytes()).eq(sources)
+                && staged.parts.len() == staged.merge.outputs.len()
         };
         if staged.len() != self.units.len() || !self.units.iter().zip(&staged).all(is_of) {
             return Err(Error::Invalid("the results are not those of the plan's units".into()));
         }
         let (mut summary, mut parts) = (Summary::default(), Vec::new());
         summary.left.clone_from(&self.left);
+        self.number(staged.iter_mut().map(|staged| &mut staged.merge));
         for staged in staged {
-            parts.extend(staged.parts);
+            let named = staged.parts.into_iter().zip(&staged.merge.outputs);
+            parts.extend(named.map(|(part, output)| Part { name: output.path.clone(), ..part }));
             summary.merges.push(staged.merge);
             summary.warnings.extend(staged.warnings);
         }

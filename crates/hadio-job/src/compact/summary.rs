@@ -97,7 +97,7 @@ impl Left {
     }
 }
 
-/// Why a file was left alone. All but the first two apply only in place.
+/// Why a file was left alone. All but the first three apply only in place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -106,6 +106,8 @@ pub enum Reason {
     Unmatched,
     /// Its name or its store says that a writer has it open.
     BeingWritten,
+    /// It is part of a MapFile, whose index holds offsets into its data. A copy gets the data alone.
+    MapFile,
     /// It is near the target size, in the right codec.
     NearTarget,
     /// It is in the right codec, and has nothing to merge with.
@@ -114,7 +116,7 @@ pub enum Reason {
     TooNew,
     /// It is local and uncompressed, and not in [`InPlace::include`](super::InPlace::include).
     Uncompressed,
-    /// It is a link, or lies below one.
+    /// It is a link or lies below one, or a listed link leads to it.
     Link,
     /// It is an archive.
     Archive,
@@ -131,15 +133,16 @@ impl fmt::Display for Reason {
         f.write_str(match self {
             Self::Unmatched => "not matched by --group-by",
             Self::BeingWritten => "still being written",
+            Self::MapFile => "part of a MapFile, whose index would not fit rewritten data",
             Self::NearTarget => "near the target size already",
             Self::Alone => "nothing to merge with",
             Self::TooNew => "newer than --min-age",
             Self::Uncompressed => {
                 "uncompressed and local, so a writer may hold it open; name it with --include"
             }
-            Self::Link => "a link, or below one",
+            Self::Link => "a link, or below one, or the target of one",
             Self::Archive => "an archive",
-            Self::Table => "in a Delta, Hudi, Spark streaming or Hive ACID table",
+            Self::Table => "in a Delta, Hudi, Iceberg, Spark streaming or Hive ACID table",
             Self::NotRecords => "not lines of text or a SequenceFile",
             Self::Damaged => "damaged or unreadable",
         })

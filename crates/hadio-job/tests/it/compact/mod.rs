@@ -3,6 +3,7 @@
 mod faults;
 mod outputs;
 mod records;
+mod surroundings;
 
 use std::time::Duration;
 
