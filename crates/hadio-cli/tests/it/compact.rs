@@ -157,12 +157,12 @@ fn what_check_suggests_mends_a_file() {
         let advice = dir.run(&format!("check {file}")).text();
         let advice = advice.lines().find_map(|line| line.split_once("hadio compact")).unwrap().1;
         dir.run(&format!("compact {advice}")).succeeds();
-        assert_eq!(dir.names("mended"), ["_SUCCESS", mended]);
-        assert!(!dir.run("check mended").succeeds().text().contains("hadio compact"));
+        let out = advice.split_once(" -o ").unwrap().1;
+        assert_eq!(dir.names(out), ["_SUCCESS", mended]);
+        assert!(!dir.run(&format!("check {out}")).succeeds().text().contains("hadio compact"));
         let records = dir.run(&format!("cat {file} --records --on-error salvage")).text();
         assert!(!records.is_empty());
-        dir.run("cat mended").prints(&records);
-        fs::remove_dir_all(dir.join("mended")).unwrap();
+        dir.run(&format!("cat {out}")).prints(&records);
     }
     dir.run("compact cut.gz -o out").fails(1, &["cut.gz", "damaged"]);
     dir.run("compact cut.gz -o out -q --on-error skip").warns("", &["cut.gz", "records kept: 0"]);

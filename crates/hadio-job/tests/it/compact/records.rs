@@ -122,8 +122,8 @@ fn a_record_that_cannot_be_terminated_ends_its_output() {
     }
 }
 
-/// The records of a folder, in order.
-fn records(dir: &Dir, folder: &str, adjust: fn(&mut Options)) -> Vec<Vec<u8>> {
+/// The records of a folder, in order, unless a reader refuses one of its files.
+fn records(dir: &Dir, folder: &str, adjust: fn(&mut Options)) -> Option<Vec<Vec<u8>>> {
     struct Collect(Vec<Vec<u8>>);
     impl hadio_input::Sink for Collect {
         type Error = hadio_input::Error;
@@ -141,7 +141,8 @@ fn records(dir: &Dir, folder: &str, adjust: fn(&mut Options)) -> Vec<Vec<u8>> {
     let input = Input::list([dir.join(folder)], options).unwrap();
     let files = Vec::from_iter(0..input.files().len());
     let looks = input.read_each(&files, || Collect(Vec::new())).unwrap();
-    looks.into_iter().flat_map(|look| look.sink.0).collect()
+    let is_whole = looks.iter().all(|look| look.stopped.is_none());
+    is_whole.then(|| looks.into_iter().flat_map(|look| look.sink.0).collect())
 }
 
 #[test]
@@ -159,13 +160,18 @@ fn random_files_keep_their_records_at_any_target() {
         let files: Vec<String> = (0..4).map(&mut file).collect();
         let (dir, mut compact) = (sources(&files), plain(reading));
         compact.target_size = rng.u64(4..80);
-        let (want, case) = (records(&dir, "in", reading), (&files, compact.target_size));
+        let case = (&files, compact.target_size);
+        let Some(want) = records(&dir, "in", reading) else {
+            let refusal = write(&compact, &dir, "out").unwrap_err().to_string();
+            assert_holds(&refusal, &["leaves a quote open"]);
+            continue;
+        };
         write(&compact, &dir, "out").unwrap();
-        assert_eq!(records(&dir, "out", reading), want, "{case:?}");
+        assert_eq!(records(&dir, "out", reading).unwrap(), want, "{case:?}");
 
         let summary = compact.in_place([dir.join("in")], &everything()).unwrap();
         assert!(summary.failures.iter().all(|text| text.contains("no record can")), "{summary:?}");
-        let (mut found, mut want) = (records(&dir, "in", reading), want);
+        let (mut found, mut want) = (records(&dir, "in", reading).unwrap(), want);
         found.sort();
         want.sort();
         assert_eq!(found, want, "{case:?}");
