@@ -90,14 +90,14 @@ fn in_place_goes_around_what_stops_a_reader() {
     assert!(write(&compact(&conf(&[]), |_| ()), &dir, "out").is_err());
     let summary = in_place(&dir, "in");
     assert_eq!((summary.before().files, summary.failures.len()), (2, 0));
-    assert_holds(&summary.warnings.concat(), &["leads nowhere", "makes a loop"]);
+    assert_holds(summary.warnings.concat(), &["leads nowhere", "makes a loop"]);
 
     pair(&dir, "in/pending");
     pair(&dir, "in/twins");
     for name in ["in/pending/_PENDING", "in/twins/a3", "in/twins/a3.gz"] {
         dir.write(name, "");
     }
-    assert_holds(&in_place(&dir, "in").failures.concat(), &["_PENDING", "the same records"]);
+    assert_holds(in_place(&dir, "in").failures.concat(), &["_PENDING", "the same records"]);
     assert_eq!(dir.names("in/pending"), ["_PENDING", "a1", "a2"]);
     assert_eq!(dir.names("in/twins"), ["a1_compact-00000", "a3", "a3.gz"]);
 }
