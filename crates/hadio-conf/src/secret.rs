@@ -37,7 +37,9 @@ fn embeds_secret(value: &str) -> bool {
     };
     let names_secret =
         |before: &str| before.rsplit([' ', ',', ';', '&', '?', '\n']).next().is_some_and(is_secret);
-    value.split("://").skip(1).any(has_login) || value.rsplit('=').skip(1).any(names_secret)
+    // With nothing after it, as in a record delimiter, `key=` gives nothing away.
+    let mut before_values = value.trim_end_matches('=').rsplit('=').skip(1);
+    value.split("://").skip(1).any(has_login) || before_values.any(names_secret)
 }
 
 /// The secrets of one configuration.

@@ -58,6 +58,16 @@ impl FileSystems {
         Ok(store)
     }
 
+    /// The settings with which another machine reaches the same stores: the S3 endpoint and region
+    /// of this one's `AWS_*` variables or profile become keys.
+    pub fn portable_settings(conf: &Configuration) -> Configuration {
+        #[cfg_attr(not(feature = "s3"), allow(unused_mut))]
+        let mut conf = conf.clone();
+        #[cfg(feature = "s3")]
+        crate::s3::pin_whereabouts(&mut conf);
+        conf
+    }
+
     /// One spelling for `s3://b/x` and `s3a://b/x`, and for `hdfs:///x` and the same in full.
     pub(crate) fn canonical(&self, path: &Uri) -> Uri {
         let root = match (path.scheme(), path.authority()) {

@@ -46,6 +46,9 @@ impl PendingOutput {
             let cause = format!("cannot make a folder here for the output: {why}");
             Error::new(error.kind(), &parent, cause)
         };
+        if !has_rename && is_below_a_file(&*store, dir) {
+            return Err(no_folder(Error::already_exists(&parent)).into());
+        }
         store.create_dirs(&parent).map_err(no_folder)?;
         let claim = Claim::new(&store, &parent, STAGING_PREFIX).map_err(no_folder)?;
         let staging = Staging { store, folder: claim.folder().clone(), shown: dir.clone() };
@@ -120,6 +123,13 @@ impl Drop for PendingOutput {
             let _ = self.clean_up();
         }
     }
+}
+
+/// An object store allows keys below an object, but some then leave that object out of listings.
+fn is_below_a_file(store: &dyn FileSystem, dir: &Uri) -> bool {
+    // An empty object may mark a folder, and a user need not be allowed to see what lies above.
+    let is_file = |path| store.status(&path).is_ok_and(|it| it.kind == Kind::File && it.len > 0);
+    std::iter::successors(dir.parent(), Uri::parent).any(is_file)
 }
 
 pub(crate) fn exists(dir: &Uri) -> Error {

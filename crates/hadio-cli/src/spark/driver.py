@@ -60,6 +60,8 @@ def run_task(user: str, job: str, task: str) -> str:
 
 def lean_conf(task_mib: int) -> SparkConf:
     """The user's settings, over defaults for a JVM that only starts other programs."""
+    # Until Python has reached the JVM, a SparkConf is empty, and all set in it beats the user's.
+    SparkContext._ensure_initialized()
     conf = SparkConf()
     conf.setIfMissing("spark.ui.enabled", "false")
     conf.setIfMissing("spark.log.level", "WARN")

@@ -8,8 +8,8 @@ use std::os::unix::ffi::OsStrExt;
 use anyhow::{Result, ensure};
 use clap::parser::ValueSource;
 use clap::{CommandFactory, Parser};
-use hadio_conf::Configuration;
-use hadio_fs::{Name, Uri};
+use hadio_conf::{Configuration, Key};
+use hadio_fs::{FileSystems, Name, Uri};
 use hadio_input::SavedPlan;
 use hadio_job::Share;
 use hadio_job::compact::Unit;
@@ -56,7 +56,13 @@ impl Job {
         work: Option<&Uri>,
         output: Option<&Uri>,
     ) -> Result<Self> {
-        let export = conf.export(&known_keys())?;
+        let export = FileSystems::portable_settings(conf).export(&known_keys())?;
+        if let Some(name) = export.withheld.iter().find(|name| shapes_the_result(name)) {
+            return Err(usage(format!(
+                "{name} looks like a secret or is built from one, so it can't be sent to Spark's \
+                 workers, and they need it"
+            )));
+        }
         Ok(Self {
             version: VERSION,
             arguments: typed_flags(&F::command()),
@@ -97,6 +103,12 @@ impl Job {
         }
         Ok(conf)
     }
+}
+
+/// Whether a task without this setting would give another answer, and not an error.
+fn shapes_the_result(name: &str) -> bool {
+    let is_in = |keys: &[Key]| keys.iter().any(|key| key.name == name);
+    is_in(&known_keys()) && !is_in(hadio_fs::KEYS) && !name.ends_with(".dir")
 }
 
 /// Those flags of `wanted` that the user typed, each as one word.

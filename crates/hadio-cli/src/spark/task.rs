@@ -32,6 +32,8 @@ Examples:
 const OUT_OF_REACH: &str = "Every worker must see the inputs, the output's folder and the work \
     folder at the same paths as the launcher, and be allowed to write to the last two: use hdfs://, s3:// or a \
     folder that they all mount.";
+const NO_SECRETS: &str = "The launcher's secrets are not sent to the workers. Each needs its own, \
+    in its HADOOP_CONF_DIR or its environment.";
 /// As many as a job may have part files.
 const MOST_PARTITIONS: usize = 100_000;
 
@@ -185,6 +187,7 @@ fn explain(error: anyhow::Error) -> anyhow::Error {
         {
             anyhow!("{cause}\n{OUT_OF_REACH}")
         }
+        _ if error.to_string().contains("no S3 credentials") => anyhow!("{error}\n{NO_SECRETS}"),
         _ => error,
     }
 }

@@ -26,9 +26,20 @@ fn install_spark_submit(dir: &Dir, script: &str) {
 }
 
 /// Runs `line` with `--spark`, and each task twice. `meddle` is given each round before it runs.
-fn on_spark(dir: &Dir, line: &str, mut meddle: impl FnMut(&Value)) -> Ran {
+fn on_spark(dir: &Dir, line: &str, meddle: impl FnMut(&Value)) -> Ran {
+    on_spark_with(dir, &[], line, meddle)
+}
+
+/// Only the launcher has these `variables`.
+fn on_spark_with(
+    dir: &Dir,
+    variables: &[(&str, &str)],
+    line: &str,
+    mut meddle: impl FnMut(&Value),
+) -> Ran {
     install_spark_submit(dir, SPARK_SUBMIT);
     let mut launcher = dir.command(&format!("{line} --spark nowhere --spark-work-dir work"));
+    launcher.envs(variables.iter().copied());
     let launcher = launcher.env("SPARK_HOME", dir.join("spark")).spawn().unwrap();
     let arguments = fs::read_to_string(dir.join("spark/arguments")).unwrap();
     let lifeline = fs::File::create(dir.join("spark/lifeline")).unwrap();
@@ -129,6 +140,31 @@ fn tasks_are_told_no_secret() {
     let line = "count in -D fs.s3a.secret.key=hunter2 -D other=${fs.s3a.secret.key} -D plain=seen";
     on_spark(&dir, line, |round| told = round.to_string()).prints("1\n");
     assert!(told.contains("seen") && !told.contains("hunter2"), "{told}");
+}
+
+#[test]
+fn a_setting_that_looks_like_a_secret_is_never_just_dropped() {
+    let dir = Dir::with("in", "a key=1 b key=1 c");
+    assert_eq!(check(&dir, "count in -Dtextinputformat.record.delimiter=key=").text(), "3\n");
+    dir.run("count in -Dtextinputformat.record.delimiter=key=1 --spark m -o out")
+        .fails(2, &["textinputformat.record.delimiter looks like a secret"]);
+}
+
+#[test]
+#[cfg(feature = "s3")]
+fn tasks_are_told_the_launchers_s3_endpoint_but_not_its_keys() {
+    let (dir, mut job) = (Dir::with("in", "a\n"), String::new());
+    let variables = [
+        ("AWS_ENDPOINT_URL_S3", "http://127.0.0.1:1"),
+        ("AWS_REGION", "far-1"),
+        ("AWS_SECRET_ACCESS_KEY", "hunter2"),
+    ];
+    let remember = |round: &Value| job = round["job"].as_str().unwrap().into();
+    on_spark_with(&dir, &variables, "count in", remember).prints("1\n");
+    assert!(!job.contains("hunter2"), "{job}");
+    let settings = &serde_json::from_str::<Value>(&job).unwrap()["settings"];
+    assert_eq!(settings["fs.s3a.endpoint"], "http://127.0.0.1:1");
+    assert_eq!(settings["fs.s3a.endpoint.region"], "far-1");
 }
 
 #[test]

@@ -150,6 +150,10 @@ impl Provider {
 
 /// From the names and values of a key's id, its secret and a session's token.
 fn keys(found: [(&str, Option<String>); 3]) -> Result<Option<Credentials>, Refusal> {
+    let is_broken = |value: &String| value.contains(char::is_control);
+    if let Some((name, _)) = found.iter().find(|(_, value)| value.iter().any(is_broken)) {
+        return Err(format!("{name} has a line break or another control character in it").into());
+    }
     match found.map(|(name, value)| (name, value.filter(|value| !value.is_empty()))) {
         [(_, Some(key_id)), (_, Some(secret_key)), (_, token)] => {
             Ok(Some(Credentials::Keys(AwsCredential { key_id, secret_key, token })))
@@ -200,6 +204,7 @@ mod tests {
             (&work, "keys work"),
             (&[], "no S3 credentials. Set AWS_ACCESS_KEY_ID"),
             (&variables[1..], "AWS_SECRET_ACCESS_KEY is set, but AWS_ACCESS_KEY_ID is not"),
+            (&[("AWS_SESSION_TOKEN", "a\nb")], "AWS_SESSION_TOKEN has a line break"),
             (&[("AWS_PROFILE", "play")], "AWS_PROFILE: there is no profile \"play\""),
             (&[("AWS_PROFILE", "sso")], "a profile's sso_session is not supported"),
             (&[role], "role 0"),

@@ -22,6 +22,7 @@ use tokio::runtime::Handle;
 
 use self::profile::Environment;
 use self::settings::Settings;
+pub(crate) use self::settings::pin_whereabouts;
 use crate::file_system::copy_through_here;
 use crate::remote::{self, Body, Download, Refusal, Source, first_line};
 use crate::{

@@ -106,6 +106,36 @@ fn for_bucket(conf: &Configuration, bucket: &str) -> Result<Configuration, Refus
     Ok(merged)
 }
 
+/// The endpoint and the region, each from its key, a variable or the profile.
+fn whereabouts(
+    conf: &Configuration,
+    environment: &Environment,
+    profile: &Profile,
+) -> Result<[(Key, Option<String>); 2], Refusal> {
+    let first = |key: Key, variables: [&str; 2], in_profile: &str| {
+        let set = conf.text(&key)?.filter(|value| !value.is_empty());
+        let variable = || variables.iter().find_map(|name| environment.get(name)).map(Into::into);
+        Ok::<_, Refusal>((key, set.or_else(variable).or_else(|| profile.get(in_profile).cloned())))
+    };
+    Ok([
+        first(keys::ENDPOINT, ["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"], "endpoint_url")?,
+        first(keys::REGION, ["AWS_REGION", "AWS_DEFAULT_REGION"], "region")?,
+    ])
+}
+
+/// Makes settings of the endpoint and the region that this process would use.
+pub(crate) fn pin_whereabouts(conf: &mut Configuration) {
+    // What is wrong with these is reported if a bucket is opened.
+    let environment = Environment::of_process();
+    let found = whereabouts(conf, &environment, &environment.profile().unwrap_or_default());
+    for (key, value) in found.into_iter().flatten() {
+        let is_unset = conf.text(&key).is_ok_and(|set| set.is_none_or(|set| set.is_empty()));
+        if let Some(value) = value.filter(|_| is_unset) {
+            conf.set(key.name, &value);
+        }
+    }
+}
+
 /// The bucket's region and URL.
 fn locate(
     conf: &Configuration,
@@ -113,14 +143,7 @@ fn locate(
     profile: &Profile,
     bucket: &str,
 ) -> Result<(String, String), Refusal> {
-    let first = |key: &Key, variables: [&str; 2], in_profile: &str| {
-        let set = conf.text(key)?.filter(|value| !value.is_empty());
-        let variable = || variables.iter().find_map(|name| environment.get(name)).map(Into::into);
-        Ok::<_, Refusal>(set.or_else(variable).or_else(|| profile.get(in_profile).cloned()))
-    };
-    let endpoint =
-        first(&keys::ENDPOINT, ["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"], "endpoint_url")?;
-    let region = first(&keys::REGION, ["AWS_REGION", "AWS_DEFAULT_REGION"], "region")?;
+    let [(_, endpoint), (_, region)] = whereabouts(conf, environment, profile)?;
     let region = region.or_else(|| region_in(endpoint.as_ref()?)).unwrap_or("us-east-1".into());
     if !region.chars().all(is_in_names) {
         return Err(format!("{region:?} is not a region").into());
@@ -142,6 +165,7 @@ fn locate(
     } else {
         format!("{scheme}://{bucket}.{host}")
     };
+    reqwest::Url::parse(&url).map_err(|error| format!("the S3 endpoint {endpoint:?}: {error}"))?;
     Ok((region, url))
 }
 

@@ -31,6 +31,8 @@ impl HttpConnector for Transport {
 impl HttpService for Transport {
     async fn call(&self, request: HttpRequest) -> Result<HttpResponse, HttpError> {
         let is_download = request.method() == "GET" && request.uri().query().is_none();
+        let host = request.uri().authority().map(ToString::to_string).unwrap_or_default();
+        let worth_retrying = |error| worth_retrying(&host, error);
         let response = self.0.execute(request).await.map_err(worth_retrying)?;
         if is_download && response.status().is_success() {
             return Ok(response);
@@ -64,12 +66,17 @@ fn element(xml: &str, name: &str) -> String {
 }
 
 /// Every request of ours is safe to repeat, and this kind is always retried.
-fn worth_retrying(error: HttpError) -> HttpError {
+fn worth_retrying(host: &str, error: HttpError) -> HttpError {
     if error.kind() == HttpErrorKind::InvalidRequest {
         return error;
     }
     // The outer layers only say that a request failed.
     let root = std::iter::successors(error.source(), |&cause| cause.source()).last();
     let cause = root.map_or_else(|| error.to_string(), ToString::to_string);
-    HttpError::new_boxed(HttpErrorKind::Request, cause.into())
+    // The TLS library says this of an answer in plain HTTP.
+    if cause.contains("InvalidContentType") {
+        let cause = format!("{host} does not speak TLS: start the S3 endpoint with http://");
+        return HttpError::new_boxed(HttpErrorKind::InvalidRequest, cause.into());
+    }
+    HttpError::new_boxed(HttpErrorKind::Request, format!("{host}: {cause}").into())
 }

@@ -114,6 +114,27 @@ fn folder_markers_are_not_files_and_both_schemes_are_one() {
 
 #[test]
 #[ignore = "needs SeaweedFS"]
+fn an_output_below_an_object_is_refused() {
+    let site = site();
+    let (file, output) = (&site.write("in/a", "x\n"), &site.path("in/a/b/out"));
+    let message = refusal(&mut site.command(&["count", file, "-o", output]));
+    assert_says(&message, &["a file is in the way"]);
+    assert_eq!(site.hadio(&["cat", &site.path("in")]), b"x\n");
+}
+
+#[test]
+#[ignore = "needs SeaweedFS"]
+fn a_wrong_endpoint_is_named() {
+    let site = site();
+    let (file, server) = (&site.path("a"), SERVER.address().to_string());
+    for (endpoint, said) in [(&*server, "does not speak TLS"), ("127.0.0.1:99999", "port")] {
+        let setting = &format!("-Dfs.s3a.endpoint={endpoint}");
+        assert_says(&refusal(&mut site.command(&["count", file, setting])), &[endpoint, said]);
+    }
+}
+
+#[test]
+#[ignore = "needs SeaweedFS"]
 fn small_files_are_fetched_side_by_side() {
     const AT_ONCE: usize = 20;
     let site = site();

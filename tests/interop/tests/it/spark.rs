@@ -214,6 +214,20 @@ fn compaction() {
 
 #[test]
 #[ignore = "needs Java and Python"]
+fn the_users_settings_beat_hadios_defaults() {
+    let (clusters, folder) = (clusters(), Folder::new());
+    let mut command = hadio_command();
+    clusters.spark.prepare(&mut command);
+    command.args(["count", &folder.write("in", "x\n"), "-o", &folder.path("out")]);
+    command.args(["--spark=local", "--spark-conf=spark.logConf=true"]);
+    let settings = ["spark.log.level=INFO", "spark.executor.memoryOverhead=777m"];
+    let output = command.args(settings.map(|it| format!("--spark-conf={it}"))).output().unwrap();
+    let log = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success() && settings.iter().all(|it| log.contains(it)), "{log}");
+}
+
+#[test]
+#[ignore = "needs Java and Python"]
 fn failures_are_explained() {
     let (clusters, folder) = (clusters(), Folder::new());
     let input = folder.write("in/a", "x\n");
