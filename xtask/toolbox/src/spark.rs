@@ -15,8 +15,10 @@ use crate::{project, python};
 /// The workers' addresses. Spark speculates only on another host than the slow task's.
 pub const HOSTS: [&str; 2] = ["127.0.0.1", "127.0.0.2"];
 
-/// Runs a daemon until standard input ends, as it does however this process ends.
-const WATCH: &str = r#""$@" & read -r _; kill -9 $!; wait"#;
+/// Runs a daemon until standard input ends, as it does however this process ends. Then it
+/// deletes the folder that it was given, if any, once the executors have had a moment to go.
+const WATCH: &str = r#"home=$1; shift; "$@" & read -r _; kill -9 $!; wait
+    [ -z "$home" ] || { sleep 1; rm -rf "$home"; }"#;
 const PATIENCE: Duration = Duration::from_secs(180);
 
 /// A running cluster. It stops on drop, or when this process ends.
@@ -101,7 +103,8 @@ impl Spark {
 
     fn daemon(&self, name: &str, host: &str, class: &str, args: &[&str]) -> Result<Daemon> {
         let mut command = Command::new("sh");
-        command.args(["-c", WATCH, "sh"]).arg(self.install.join("bin/spark-class"));
+        let home = if name == "master" { self.home.path() } else { Path::new("") };
+        command.args(["-c", WATCH, "sh"]).arg(home).arg(self.install.join("bin/spark-class"));
         command.arg(format!("org.apache.spark.deploy.{class}"));
         command.args(["--host", host, "--port", "0", "--webui-port", "0"]).args(args);
         self.prepare(&mut command);
