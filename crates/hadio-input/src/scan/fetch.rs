@@ -19,6 +19,10 @@ use crate::Input;
 /// The most bytes that are fetched, or on their way, and not yet taken.
 const BUDGET: u64 = 64 << 20;
 const CHUNK: u64 = 4 << 20;
+/// The most that one reader sends for. More would only leave the processor's caches cold.
+const REACH: u64 = 16 << 20;
+/// How many used buffers are kept, since new memory costs more than filling it does.
+const SPARES: usize = 8;
 /// A file of this length takes little longer to fetch than its start.
 const SMALL: u64 = 1 << 20;
 /// The most requests at once, and how many chunks ahead of a reader they may be.
@@ -51,6 +55,7 @@ struct State {
     stages: Vec<Stage>,
     queue: VecDeque<usize>,
     spent: u64,
+    spares: VecDeque<Vec<u8>>,
     threads: usize,
     idle_threads: usize,
     closed: bool,
@@ -101,7 +106,7 @@ impl Fetcher {
             queued: Condvar::new(),
             arrived: Condvar::new(),
         };
-        let reach = (BUDGET / input.options.workers.threads() as u64).max(CHUNK);
+        let reach = (BUDGET / input.options.workers.threads() as u64).clamp(CHUNK, REACH);
         Some(Arc::new(Self { shared: Arc::new(shared), places, reach }))
     }
 
@@ -137,6 +142,15 @@ impl Fetcher {
         let chunks = self.places.range((path.clone(), range.start)..(path.clone(), range.end));
         let mut state = self.shared.lock();
         chunks.for_each(|(_, &index)| drop(self.shared.remove(&mut state, index)));
+    }
+
+    /// Takes back the bytes of a chunk that has been read.
+    pub(super) fn recycle(&self, buffer: Vec<u8>) {
+        if !buffer.is_empty() {
+            let mut state = self.shared.lock();
+            state.spares.push_front(buffer);
+            state.spares.truncate(SPARES);
+        }
     }
 
     fn send_for(&self, state: &mut State, first: usize) {
@@ -197,9 +211,15 @@ impl Shared {
                 continue;
             }
             state.stages[index] = Stage::OnItsWay;
+            let len = self.chunks[index].len() as usize;
+            let fits = |spare: &Vec<u8>| (len..=len + len / 4).contains(&spare.capacity());
+            let spare = state.spares.iter().position(fits).and_then(|at| state.spares.remove(at));
             drop(state);
+            // The slack lets it serve again for a neighbour that is a little longer.
+            let mut buffer = spare.unwrap_or_else(|| vec![0; len + len / 16]);
+            buffer.resize(len, 0);
             // If a store panics, the reader meets that itself rather than wait for ever.
-            let bytes = catch_unwind(AssertUnwindSafe(|| self.fetch(&self.chunks[index])));
+            let bytes = catch_unwind(AssertUnwindSafe(|| self.fetch(&self.chunks[index], buffer)));
             state = self.lock();
             state.stages[index] = match (&state.stages[index], bytes) {
                 (Stage::OnItsWay, Ok(bytes)) => Stage::Arrived(bytes),
@@ -212,11 +232,41 @@ impl Shared {
         }
     }
 
-    fn fetch(&self, chunk: &Chunk) -> hadio_fs::Result<Vec<u8>> {
+    fn fetch(&self, chunk: &Chunk, mut bytes: Vec<u8>) -> hadio_fs::Result<Vec<u8>> {
         let path = &chunk.file.path;
         let mut reader = self.stores.get(path)?.open(&chunk.file, chunk.range.clone())?;
-        let mut bytes = Vec::with_capacity(chunk.len() as usize);
-        reader.read_to_end(&mut bytes).map_err(|error| hadio_fs::Error::io(path, error))?;
+        reader.read_exact(&mut bytes).map_err(|error| hadio_fs::Error::io(path, error))?;
         Ok(bytes)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use hadio_conf::Configuration;
+    use hadio_fs::FileSystem;
+    use hadio_fs::testing::MemoryStore;
+
+    use super::*;
+    use crate::{Options, Workers};
+
+    #[test]
+    fn readers_that_stall_send_for_no_more_than_the_budget() {
+        let store: Arc<dyn FileSystem> = Arc::new(MemoryStore::without_rename());
+        let path = Uri::parse("mem://b/a");
+        store.write(&path, b"").unwrap();
+        let mut file = store.status(&path).unwrap();
+        file.len = 100 * BUDGET;
+        let mut options = Options::new(&Configuration::new()).unwrap();
+        options.stores.mount("mem", store);
+        options.workers = Workers::new(8);
+        let input = Input::of_files(vec![file], options).unwrap();
+        let fetcher = Fetcher::of_files(&input, 0..1).unwrap();
+        let spent_after = |position| {
+            let (range, bytes) = fetcher.take(&path, position).unwrap().unwrap();
+            assert_eq!((range, bytes), (position..position + CHUNK, None));
+            fetcher.shared.lock().spent
+        };
+        assert_eq!(spent_after(0), BUDGET / 8);
+        assert_eq!((1..100).map(|reader| spent_after(reader * BUDGET)).max(), Some(BUDGET));
     }
 }

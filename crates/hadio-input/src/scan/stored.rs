@@ -1,4 +1,5 @@
 use std::io::{self, Read, Seek, SeekFrom};
+use std::mem::take;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -54,6 +55,9 @@ impl Stored {
     fn reopen(&mut self) -> hadio_fs::Result<()> {
         // Chunks outside the split are for other readers.
         let fetcher = self.fetcher.as_ref().filter(|_| self.split.contains(&self.position));
+        if let Some(fetcher) = fetcher {
+            fetcher.recycle(take(&mut self.fetched.1));
+        }
         let chunk = fetcher.map_or(Ok(None), |it| it.take(&self.file.path, self.position))?;
         let Range { start, end } = self.split;
         let end = match self.position {
@@ -104,6 +108,7 @@ impl Read for Stored {
 impl Drop for Stored {
     fn drop(&mut self) {
         if let Some(fetcher) = &self.fetcher {
+            fetcher.recycle(take(&mut self.fetched.1));
             fetcher.release(&self.file.path, self.split.clone());
         }
     }

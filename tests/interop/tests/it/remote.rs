@@ -3,12 +3,14 @@
 use std::io::Read;
 use std::process::{Command, Output, Stdio};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use hadio_conf::Configuration;
 use hadio_fs::{FileSystem, FileSystems, Uri};
 
 use crate::support::{Folder, assert_same, hadio, stdout};
+
+#[path = "../../../support/kill.rs"]
+mod kill;
 
 /// A new folder on a server, and the means to run `hadio` against that server.
 pub(crate) struct Site {
@@ -136,53 +138,6 @@ pub(crate) fn check_commands(site: &Site) {
     assert_says(&refusal(&mut site.command(&["count", missing])), &[missing, "no such file"]);
 }
 
-/// Wherever `compact --in-place` is killed, readers get each record once, and a rerun finishes.
 pub(crate) fn check_compaction_survives_kills(site: &Site) {
-    const FILES: usize = 24;
-    const KILLS: u32 = 12;
-    let compact = |dir: &str| {
-        site.command(&["compact", dir, "--in-place", "--min-age=0s", "--codec", "gzip", "-q"])
-    };
-    let check = |dir: &str, want: &[u8], when: &str| {
-        assert_same(&sorted_lines(&site.hadio(&["cat", dir])), want, when);
-    };
-    let start = |folder: &str| {
-        let (want, dir) = (site.write_many(folder, FILES), site.path(folder));
-        let mut child = compact(&dir).stdout(Stdio::null()).spawn().unwrap();
-        // The time that matters starts with the swap's folder.
-        while site.names(folder).len() == FILES && child.try_wait().unwrap().is_none() {
-            std::thread::sleep(Duration::from_millis(2));
-        }
-        (want, dir, child)
-    };
-    let visible = |folder: &str| {
-        site.names(folder).iter().filter(|name| !name.starts_with(['.', '_'])).count()
-    };
-
-    let (want, dir, mut child) = start("whole");
-    let clock = Instant::now();
-    assert!(child.wait().unwrap().success());
-    let whole_run = clock.elapsed();
-    check(&dir, &want, "after a whole run");
-    assert_eq!(visible("whole"), 1);
-
-    let mut killed = 0;
-    for step in 0..KILLS {
-        let folder = &format!("kill-{step}");
-        let (want, dir, mut child) = start(folder);
-        if step % 2 == 0 {
-            std::thread::sleep(whole_run * step / KILLS);
-        } else {
-            // The short stretch in which the sources go is the one most worth hitting.
-            while visible(folder) == FILES && child.try_wait().unwrap().is_none() {}
-            std::thread::sleep(Duration::from_millis(u64::from(step - 1) * 2));
-        }
-        child.kill().unwrap();
-        killed += u32::from(!child.wait().unwrap().success());
-        check(&dir, &want, &format!("after kill {step}"));
-        stdout(&mut compact(&dir));
-        check(&dir, &want, &format!("after the rerun of {step}"));
-        assert_eq!(visible(folder), 1, "{:?}", site.names(folder));
-    }
-    assert!(killed >= KILLS / 4, "only {killed} kills came before the end");
+    kill::kill_compactions(&*site.store, &site.dir, &site.command, 20);
 }

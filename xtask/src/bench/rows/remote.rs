@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::process::Command;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow, ensure};
 use toolbox::hdfs::{Hdfs, Kind};
 use toolbox::proxy::{self, Action};
 use toolbox::s3::{self, ACCESS_KEY, BUCKET, S3, SECRET_KEY};
@@ -45,14 +45,14 @@ fn s3_week(race: &mut Race) -> Result<()> {
     let (server, dir) = (S3::start()?, data::WEEK.path()?);
     server.put(&dir, &project::files_below(&dir)?)?;
     let address = server.address();
-    hadio_on_s3(race, address);
+    enter_hadio(race, address);
     race.leading_rival("ClickHouse", || engine("chdb", address));
     race.rival("DuckDB", || {
         // It is absent unless it came with its extension for S3.
         let mut program = engine("duckdb", address)?;
         program.run(None).map_err(|error| {
             let text = error.to_string();
-            anyhow::anyhow!("{}", text.lines().rfind(|it| it.contains("Error")).unwrap_or(&text))
+            anyhow!("{}", text.lines().rfind(|it| it.contains("Error")).unwrap_or(&text))
         })?;
         Ok(program)
     });
@@ -62,20 +62,29 @@ fn s3_week(race: &mut Race) -> Result<()> {
 
 fn s3_latency(race: &mut Race) -> Result<()> {
     let (server, dir) = (S3::start()?, data::TINY.path()?);
-    server.put(&dir, &project::files_below(&dir)?[..TINY_FILES])?;
+    let files = &project::files_below(&dir)?[..TINY_FILES];
+    server.put(&dir, files)?;
     let address = proxy::start(server.address(), |_| Action::Delay(LATENCY))?;
-    hadio_on_s3(race, address);
-    race.leading_rival("ClickHouse", || engine("chdb", address));
+    // No rival runs here, so the answer is held to the one from local files.
+    let mut local = Command::new(&race.options.binaries.hadio);
+    let expected = local.args(clicks(&files[0])).args(&files[1..]).output()?.stdout;
+    let found = hadio_on_s3(race, address).output()?.stdout;
+    ensure!(!expected.is_empty() && found == expected, "the answers from S3 and from disk differ");
+    enter_hadio(race, address);
     race.keep(server);
     Ok(())
 }
 
-fn hadio_on_s3(race: &mut Race, address: SocketAddr) {
+fn enter_hadio(race: &mut Race, address: SocketAddr) {
+    let program = Program::process(hadio_on_s3(race, address), Vec::new());
+    race.enter("hadio", Role::Hadio, Ok(program));
+}
+
+fn hadio_on_s3(race: &Race, address: SocketAddr) -> Command {
     let mut hadio = Command::new(&race.options.binaries.hadio);
-    s3::aim(&mut hadio, address);
-    let mut args = clicks(format!("s3://{BUCKET}/").as_ref());
-    args.push(format!("-Dfs.s3a.endpoint=http://{address}").into());
-    race.enter("hadio", Role::Hadio, Ok(Program::process(hadio, args)));
+    s3::aim(&mut hadio, address).args(clicks(format!("s3://{BUCKET}/").as_ref()));
+    hadio.arg(format!("-Dfs.s3a.endpoint=http://{address}"));
+    hadio
 }
 
 fn engine(package: &str, address: SocketAddr) -> Result<Program> {
