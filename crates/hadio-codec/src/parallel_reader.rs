@@ -13,8 +13,8 @@ use crate::refill::{HISTORY_LEN, REFILL_LEN};
 use crate::workers::{JOBS_PER_THREAD, Job, Workers, stopped};
 use crate::{Codec, Cutter, Decoder, Quirk, StoredPiece};
 
-/// The length of the buffers that a plain decoder fills.
-const BUFFER_LEN: usize = 2 * REFILL_LEN;
+/// A plain decoder fills half of a buffer this long, since each hand-over costs it a wake-up call.
+const BUFFER_LEN: usize = 4 * REFILL_LEN;
 /// How many decoded buffers may wait for the reader.
 const READY_BUFFERS: usize = 2;
 
@@ -158,7 +158,7 @@ impl<R: BufRead> Driver<R> {
         loop {
             let mut read = Ok(1);
             // A stream of tiny members must not cost a hand-over for each.
-            while held.len() < REFILL_LEN / 2 && matches!(read, Ok(1..)) {
+            while held.len() < BUFFER_LEN / 2 && matches!(read, Ok(1..)) {
                 read = decoder.refill(&mut src, room(&mut text, 0, BUFFER_LEN), &mut held);
             }
             let (mut next, history) =

@@ -83,7 +83,7 @@ impl Inflater {
         buffer: &mut [u8],
         held: &mut Range<usize>,
     ) -> io::Result<usize> {
-        if held.end > buffer.len().min(REFILL_LEN) / 2 {
+        if held.end > buffer.len().min(4 * REFILL_LEN) / 2 {
             self.make_room(buffer, held);
         }
         let stored = input.peek()?;

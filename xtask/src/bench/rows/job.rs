@@ -13,7 +13,7 @@ use crate::bench::{Row, Target};
 use crate::data;
 
 pub(super) fn rows() -> Vec<Row> {
-    let title = "the week's clicks by the 30-line example, in at most 1.5x the command's time";
+    let title = "clicks, the week by the 30-line example";
     vec![Row::new("example", title, Target::Times(0.67), example)]
 }
 
