@@ -200,13 +200,25 @@ impl FileSystem for S3 {
         }
         let client =
             self.on_condition(to, "x-amz-copy-source-if-match", &self.pinned_tag(from)?)?;
-        match self.wait(to, client.copy_if_not_exists(&key(from.location())?, &key(to)?)) {
-            // Servers differ in how they refuse, and in whether they copy at all.
-            Err(error) if error.kind() != ErrorKind::AlreadyExists => {
-                copy_through_here(self, from, to)
-            }
-            outcome => outcome,
+        if ErrorKind::NotFound.allow(upload::stamp(self, to))?.is_some() {
+            return Err(Error::already_exists(to));
         }
+        let copied =
+            match self.wait(to, client.copy_if_not_exists(&key(from.location())?, &key(to)?)) {
+                // Servers differ in how they refuse, and in whether they copy at all.
+                Err(error) if error.kind() != ErrorKind::AlreadyExists => {
+                    copy_through_here(self, from, to)
+                }
+                outcome => outcome,
+            };
+        // If an answer was lost, the repeated request met our own copy, which has the source's stamp.
+        if copied.as_ref().is_err_and(|error| error.kind() == ErrorKind::AlreadyExists)
+            && let Ok(Some(found)) = upload::stamp(self, to)
+            && upload::stamp(self, from.location()).is_ok_and(|source| source == Some(found))
+        {
+            return Ok(());
+        }
+        copied
     }
 
     fn delete_unchanged(&self, file: &FileStatus) -> Result<()> {

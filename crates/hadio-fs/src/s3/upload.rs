@@ -7,11 +7,12 @@ use std::mem::take;
 use object_store::multipart::{MultipartStore, PartId};
 use object_store::path::Path;
 use object_store::{
-    Attribute, Attributes, GetOptions, MultipartId, ObjectStore, PutMode, PutOptions,
+    Attribute, AttributeValue, Attributes, GetOptions, MultipartId, ObjectStore, PutMode,
+    PutOptions,
 };
 use tokio::task::JoinHandle;
 
-use super::{S3, failure};
+use super::{S3, failure, key};
 use crate::{Error, ErrorKind, FileWriter, Result, Uri};
 
 const PARTS_IN_FLIGHT: usize = 3;
@@ -77,10 +78,16 @@ impl Upload {
     }
 
     fn is_ours(&self) -> bool {
-        let head = self.store.0.client.get_opts(&self.key, GetOptions::new().with_head(true));
-        let found = self.store.wait(&self.path, head);
-        found.is_ok_and(|found| found.attributes.get(&STAMP) == self.stamp.get(&STAMP))
+        stamp(&self.store, &self.path).is_ok_and(|found| found.as_ref() == self.stamp.get(&STAMP))
     }
+}
+
+/// The stamp of the upload that made an object, or the one that it is a copy of.
+pub(super) fn stamp(store: &S3, path: &Uri) -> Result<Option<AttributeValue>> {
+    let key = key(path)?;
+    let found =
+        store.wait(path, store.0.client.get_opts(&key, GetOptions::new().with_head(true)))?;
+    Ok(found.attributes.get(&STAMP).cloned())
 }
 
 impl Write for Upload {

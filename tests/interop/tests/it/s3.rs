@@ -179,6 +179,17 @@ fn cuts_and_503s_change_no_answer() {
     stdout(&mut through(flaky, &["count", input, "--by", "1", "-o", output, limit]));
     assert_eq!(site.hadio(&["count", output]), b"119990\n");
 
+    // The server makes the copy that publishes the part, and only the answer is lost.
+    let (copies, again) = (AtomicUsize::new(0), &site.path("again"));
+    let lose_first_copy = move |_, head: &str| match head.contains("\nx-amz-copy-source:")
+        && copies.fetch_add(1, SeqCst) == 0
+    {
+        true => Action::CutAfter(0),
+        false => Action::Pass,
+    };
+    stdout(&mut through(lose_first_copy, &["count", input, "--by", "1", "-o", again]));
+    assert_eq!(site.hadio(&["count", again]), b"119990\n");
+
     let always_cut = |_, _: &str| Action::CutAfter(200_000);
     assert_same(&stdout(&mut through(always_cut, &["cat", input])), &all, "always cut");
 }
