@@ -72,6 +72,11 @@ pub(crate) struct Trusted {
 }
 
 impl Fault {
+    /// False for a sound file in a format that we don't read.
+    pub fn is_damage(&self) -> bool {
+        self.offset.is_some()
+    }
+
     /// Whether it casts doubt on the whole file, so that there is nothing to salvage.
     pub fn spoils_all(&self) -> bool {
         self.trusted == Trusted { layer: 0, bytes: 0 }

@@ -92,7 +92,7 @@ impl Flags {
 }
 
 fn is_damage(error: &Error) -> bool {
-    matches!(error, Error::Fault(fault) if fault.offset.is_some())
+    matches!(error, Error::Fault(fault) if fault.is_damage())
 }
 
 impl<'a> Line<'a> {

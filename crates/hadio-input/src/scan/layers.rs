@@ -78,7 +78,7 @@ impl Scanner<'_> {
         // What looks like damage inside may be damage to a codec round it, whose checksum is yet to come.
         if place.depth > 0
             && !is_text
-            && matches!(&scanned, Err(Stop::Input(Error::Fault(fault))) if fault.offset.is_some())
+            && matches!(&scanned, Err(Stop::Input(Error::Fault(fault))) if fault.is_damage())
             && let Err(error) = bytes.drain()
         {
             match place.blame(error) {

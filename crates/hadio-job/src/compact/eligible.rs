@@ -98,7 +98,7 @@ impl InPlace {
         let is_included =
             self.include.iter().any(|glob| paths.iter().any(|path| glob.matches(path)));
         let is_foreign = matches!(&member.failure,
-            Some(Error::Input(hadio_input::Error::Fault(fault))) if fault.offset.is_none());
+            Some(Error::Input(hadio_input::Error::Fault(fault))) if !fault.is_damage());
         if wrapping.is_archive {
             Some(Reason::Archive)
         } else if is_foreign || wrapping.is_binary && !is_included {
