@@ -113,6 +113,24 @@ pub(crate) fn copy_through_here(
     writer.finish()
 }
 
+/// Whether two files hold the same bytes: without rename, how a published copy is known.
+pub(crate) fn are_equal(store: &dyn FileSystem, a: &FileStatus, b: &FileStatus) -> Result<bool> {
+    if (a.kind, a.len) != (b.kind, b.len) {
+        return Ok(false);
+    }
+    let mut readers = [store.open(a, 0..a.len)?, store.open(b, 0..b.len)?];
+    let mut chunks = [Vec::new(), Vec::new()];
+    loop {
+        for (reader, chunk) in readers.iter_mut().zip(&mut chunks) {
+            chunk.clear();
+            reader.take(1 << 20).read_to_end(chunk).map_err(|e| Error::io(&a.path, e))?;
+        }
+        if chunks[0] != chunks[1] || chunks[0].is_empty() {
+            return Ok(chunks[0] == chunks[1]);
+        }
+    }
+}
+
 /// A file being written. It may be unbuffered.
 ///
 /// Dropping it aborts an upload; on a store with directories it may leave a partial file.

@@ -23,7 +23,7 @@ use tokio::runtime::Handle;
 use self::profile::Environment;
 use self::settings::Settings;
 pub(crate) use self::settings::pin_whereabouts;
-use crate::file_system::copy_through_here;
+use crate::file_system::{are_equal, copy_through_here};
 use crate::remote::{self, Body, Download, Refusal, Source, first_line};
 use crate::{
     Abilities, Directory, Error, ErrorKind, FileStatus, FileSystem, FileWriter, Readers, Result,
@@ -79,6 +79,12 @@ impl S3 {
         let options = ClientOptions::new().with_default_headers(headers);
         let builder = self.0.builder.clone().with_client_options(options);
         builder.build().map_err(|error| failure(path, error))
+    }
+
+    /// The object at exactly this key, never a folder.
+    fn object(&self, path: &Uri) -> Result<Option<FileStatus>> {
+        let found = ErrorKind::NotFound.allow(self.wait(path, self.0.client.head(&key(path)?)))?;
+        Ok(found.map(|object| status(path.clone(), &object)))
     }
 
     /// The ETag of the version that `file` pins, as a header has it.
@@ -200,32 +206,25 @@ impl FileSystem for S3 {
         }
         let client =
             self.on_condition(to, "x-amz-copy-source-if-match", &self.pinned_tag(from)?)?;
-        if ErrorKind::NotFound.allow(upload::stamp(self, to))?.is_some() {
+        if self.object(to)?.is_some() {
             return Err(Error::already_exists(to));
         }
-        let copied =
-            match self.wait(to, client.copy_if_not_exists(&key(from.location())?, &key(to)?)) {
-                // Servers differ in how they refuse, and in whether they copy at all.
-                Err(error) if error.kind() != ErrorKind::AlreadyExists => {
-                    copy_through_here(self, from, to)
-                }
-                outcome => outcome,
-            };
-        // If an answer was lost, the repeated request met our own copy, which has the source's stamp.
-        if copied.as_ref().is_err_and(|error| error.kind() == ErrorKind::AlreadyExists)
-            && let Ok(Some(found)) = upload::stamp(self, to)
-            && upload::stamp(self, from.location()).is_ok_and(|source| source == Some(found))
-        {
-            return Ok(());
+        let copied = self.wait(to, client.copy_if_not_exists(&key(from.location())?, &key(to)?));
+        let Err(error) = copied else { return Ok(()) };
+        match self.object(to)? {
+            // If an answer was lost, the repeated request met our own copy, which carries no stamp.
+            Some(found) if are_equal(self, from, &found)? => Ok(()),
+            Some(_) => Err(Error::already_exists(to)),
+            None if error.kind() == ErrorKind::AlreadyExists => Err(error),
+            // Servers differ in how they refuse, and in whether they copy at all.
+            None => copy_through_here(self, from, to),
         }
-        copied
     }
 
     fn delete_unchanged(&self, file: &FileStatus) -> Result<()> {
         let path = file.location();
         // Looking first as well protects the file on a server that ignores the condition.
-        let found = ErrorKind::NotFound.allow(self.wait(path, self.0.client.head(&key(path)?)))?;
-        let Some(now) = found.map(|object| status(path.clone(), &object)) else { return Ok(()) };
+        let Some(now) = self.object(path)? else { return Ok(()) };
         if !file.is_unchanged(&now) {
             return Err(Error::changed(&file.path));
         }

@@ -7,12 +7,11 @@ use std::mem::take;
 use object_store::multipart::{MultipartStore, PartId};
 use object_store::path::Path;
 use object_store::{
-    Attribute, AttributeValue, Attributes, GetOptions, MultipartId, ObjectStore, PutMode,
-    PutOptions,
+    Attribute, Attributes, GetOptions, MultipartId, ObjectStore, PutMode, PutOptions,
 };
 use tokio::task::JoinHandle;
 
-use super::{S3, failure, key};
+use super::{S3, failure};
 use crate::{Error, ErrorKind, FileWriter, Result, Uri};
 
 const PARTS_IN_FLIGHT: usize = 3;
@@ -77,17 +76,11 @@ impl Upload {
         Ok(id)
     }
 
-    fn is_ours(&self) -> bool {
-        stamp(&self.store, &self.path).is_ok_and(|found| found.as_ref() == self.stamp.get(&STAMP))
+    fn is_ours(&self) -> Result<bool> {
+        let head = self.store.0.client.get_opts(&self.key, GetOptions::new().with_head(true));
+        let found = ErrorKind::NotFound.allow(self.store.wait(&self.path, head))?;
+        Ok(found.is_some_and(|found| found.attributes.get(&STAMP) == self.stamp.get(&STAMP)))
     }
-}
-
-/// The stamp of the upload that made an object, or the one that it is a copy of.
-pub(super) fn stamp(store: &S3, path: &Uri) -> Result<Option<AttributeValue>> {
-    let key = key(path)?;
-    let found =
-        store.wait(path, store.0.client.get_opts(&key, GetOptions::new().with_head(true)))?;
-    Ok(found.attributes.get(&STAMP).cloned())
 }
 
 impl Write for Upload {
@@ -120,7 +113,7 @@ impl FileWriter for Upload {
         };
         if let Err(error) = outcome {
             let is_taken = matches!(error.kind(), ErrorKind::Changed | ErrorKind::AlreadyExists);
-            if !(is_taken || error.kind() == ErrorKind::NotFound) || !self.is_ours() {
+            if !(is_taken || error.kind() == ErrorKind::NotFound) || !self.is_ours()? {
                 return Err(if is_taken { Error::already_exists(&self.path) } else { error });
             }
         }

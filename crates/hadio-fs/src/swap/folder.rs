@@ -1,7 +1,5 @@
 //! The hidden folder that holds all of one swap.
 
-use std::io::Read;
-
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -97,23 +95,5 @@ impl<'a> Folder<'a> {
         // Whoever can list the directory needs the records, and the folder keeps others out.
         ErrorKind::PermissionDenied.allow(self.store.set(&draft, Attribute::Mode(0o644)))?;
         self.store.rename(&draft, &path)
-    }
-
-    /// Whether two files hold the same bytes: without rename, how a published copy is known.
-    pub(super) fn are_equal(&self, a: &FileStatus, b: &FileStatus) -> Result<bool> {
-        if (a.kind, a.len) != (b.kind, b.len) {
-            return Ok(false);
-        }
-        let mut readers = [self.store.open(a, 0..a.len)?, self.store.open(b, 0..b.len)?];
-        let mut chunks = [Vec::new(), Vec::new()];
-        loop {
-            for (reader, chunk) in readers.iter_mut().zip(&mut chunks) {
-                chunk.clear();
-                reader.take(1 << 20).read_to_end(chunk).map_err(|e| Error::io(&a.path, e))?;
-            }
-            if chunks[0] != chunks[1] || chunks[0].is_empty() {
-                return Ok(chunks[0] == chunks[1]);
-            }
-        }
     }
 }

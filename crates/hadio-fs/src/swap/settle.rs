@@ -9,6 +9,7 @@ use foldhash::HashSet;
 use super::folder::{DECISION, Folder, HELD, JOURNAL, SPARE_ABORT};
 use super::records::{Decision, Journal, Source, Target};
 use super::{Committed, busy};
+use crate::file_system::are_equal;
 use crate::{Error, ErrorKind, Kind, Name, Result, Scope, Uri};
 
 pub(super) enum Outcome {
@@ -147,7 +148,7 @@ fn copy_in(folder: &Folder<'_>, hidden: &Uri, name: &[u8]) -> Result<Uri> {
     let Some(file) = folder.store.find(hidden)? else { return Ok(first) };
     let copy_to = |path: &Uri| match folder.store.copy(&file, path) {
         Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-            folder.are_equal(&file, &folder.store.status(path)?)
+            are_equal(folder.store, &file, &folder.store.status(path)?)
         }
         result => result.map(|()| true),
     };

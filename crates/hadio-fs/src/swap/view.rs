@@ -7,6 +7,7 @@ use foldhash::{HashMap, HashSet};
 pub(crate) use super::folder::PREFIX;
 use super::folder::{DECISION, Folder, JOURNAL, MARK, is_swap_folder};
 use super::records::{Decision, Journal, Target};
+use crate::file_system::are_equal;
 use crate::{Directory, Error, ErrorKind, FileStatus, FileSystem, Result, Scope, Uri};
 
 /// How often a listing may be upset before it gives up. The waits add up to about four seconds.
@@ -122,7 +123,8 @@ fn complete(
             originals.insert(folder.dir.join(folder.second_name(name)), file);
         }
         for entry in std::mem::take(entries) {
-            let is_copy = originals.get(&entry.path).map(|file| folder.are_equal(file, &entry));
+            let is_copy =
+                originals.get(&entry.path).map(|file| are_equal(folder.store, file, &entry));
             // If either is gone, the next pass will differ from this one.
             if ErrorKind::NotFound.allow(is_copy.transpose())?.flatten() != Some(true) {
                 entries.push(entry);

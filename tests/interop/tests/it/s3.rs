@@ -1,5 +1,6 @@
 //! SeaweedFS, directly and through a proxy that misbehaves.
 
+use std::collections::HashSet;
 use std::io::Write;
 use std::net::SocketAddr;
 use std::process::Command;
@@ -179,19 +180,43 @@ fn cuts_and_503s_change_no_answer() {
     stdout(&mut through(flaky, &["count", input, "--by", "1", "-o", output, limit]));
     assert_eq!(site.hadio(&["count", output]), b"119990\n");
 
-    // The server makes the copy that publishes the part, and only the answer is lost.
-    let (copies, again) = (AtomicUsize::new(0), &site.path("again"));
-    let lose_first_copy = move |_, head: &str| match head.contains("\nx-amz-copy-source:")
-        && copies.fetch_add(1, SeqCst) == 0
-    {
-        true => Action::CutAfter(0),
-        false => Action::Pass,
-    };
-    stdout(&mut through(lose_first_copy, &["count", input, "--by", "1", "-o", again]));
-    assert_eq!(site.hadio(&["count", again]), b"119990\n");
-
     let always_cut = |_, _: &str| Action::CutAfter(200_000);
     assert_same(&stdout(&mut through(always_cut, &["cat", input])), &all, "always cut");
+}
+
+#[test]
+#[ignore = "needs SeaweedFS"]
+fn requests_that_take_effect_but_lose_their_answer_change_no_result() {
+    // Every request reaches the server, and is answered only when it comes again.
+    let lossy = || {
+        let unanswered = Mutex::new(HashSet::new());
+        move |_, head: &str| {
+            let (request, mut unanswered) =
+                (head.lines().next().unwrap(), unanswered.lock().unwrap());
+            if unanswered.remove(request) {
+                return Action::Pass;
+            }
+            unanswered.insert(request.to_owned());
+            Action::CutAfter(0)
+        }
+    };
+    // An output is copied through hadio, copied by the server, or also uploaded in parts.
+    for records in [10, 120_000, 600_000] {
+        let (site, all) = (site(), numbered(0..records));
+        site.write("in/log-1", numbered(0..5));
+        site.write("in/log-2", numbered(5..records));
+        let [input, counted, merged] = &["in", "counted", "merged"].map(|name| site.path(name));
+        let run = |args: &[&str]| stdout(through(lossy(), args).arg("-Dfs.s3a.multipart.size=5m"));
+
+        run(&["count", input, "--by", "1", "-o", counted]);
+        assert_eq!(site.names("counted"), ["_SUCCESS", "part-r-00000"]);
+        assert_eq!(site.hadio(&["count", counted]), format!("{records}\n").as_bytes());
+        run(&["compact", input, "-o", merged]);
+        assert_same(&site.hadio(&["cat", merged]), &all, "compacted");
+        run(&["compact", input, "--in-place", "--min-age", "0"]);
+        assert_same(&site.hadio(&["cat", input]), &all, "compacted in place");
+        assert_eq!(site.names("in").iter().filter(|name| name.starts_with("log")).count(), 1);
+    }
 }
 
 #[test]
