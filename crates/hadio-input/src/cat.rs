@@ -113,7 +113,7 @@ impl Input {
         let mut tally = Tally::default();
         printers
             .into_iter()
-            .filter_map(|printer| printer.selector)
+            .filter_map(|mut printer| printer.selector.take())
             .for_each(|mut done| tally.merge(&done.take_tally()));
         let warnings = self.review(&selection, &totals, tally)?;
         let mut output = turns.into_inner();
@@ -137,7 +137,7 @@ impl Input {
     }
 }
 
-struct Printer<'a, 't, W> {
+struct Printer<'a, 't, W: Write> {
     input: &'a Input,
     cat: &'a Cat,
     /// `None` when bytes go out unchanged.
@@ -245,5 +245,14 @@ impl<'a, W: Write> Sink for Printer<'a, '_, W> {
             output.owed = if owed.is_empty() { output.owed } else { owed }
         };
         self.turns.end(self.split, &mut self.backlog, !whole, owe).map_err(Error::Output)
+    }
+}
+
+impl<W: Write> Drop for Printer<'_, '_, W> {
+    /// The others must not wait for a thread on which a user's codec or writer has panicked.
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            self.turns.abandon();
+        }
     }
 }

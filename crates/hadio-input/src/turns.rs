@@ -51,6 +51,13 @@ impl<W: Write> Turns<W> {
         Ok(())
     }
 
+    /// Ends all output, for a task that will never pass its turn on.
+    pub(crate) fn abandon(&self) {
+        let _out = self.out.lock().unwrap_or_else(PoisonError::into_inner);
+        self.turn.store(ABANDONED, Release);
+        self.changed.notify_all();
+    }
+
     pub(crate) fn into_inner(self) -> W {
         self.out.into_inner().unwrap_or_else(PoisonError::into_inner)
     }

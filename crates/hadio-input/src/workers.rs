@@ -77,14 +77,15 @@ impl Workers {
         let work = || {
             let mut state = state().map_err(|error| (0, error))?;
             loop {
+                // A task that has been drawn must run, since later ones may wait for its end.
+                if next.load(Relaxed) < tasks {
+                    self.check().map_err(|error| (tasks, error.into()))?;
+                }
                 let index = next.fetch_add(1, Relaxed);
                 if index >= tasks {
                     return Ok(state);
                 }
-                self.check()
-                    .map_err(E::from)
-                    .and_then(|()| task(&mut state, index))
-                    .map_err(|error| (index, error))?;
+                task(&mut state, index).map_err(|error| (index, error))?;
             }
         };
         let work = || work().inspect_err(|_| next.store(tasks, Relaxed));

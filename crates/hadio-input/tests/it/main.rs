@@ -7,6 +7,7 @@ mod keys;
 mod listing;
 mod recovery;
 mod splits;
+mod threads;
 
 use std::path::Path;
 
