@@ -53,6 +53,22 @@ impl Format {
         !matches!(self.0, Kind::Csv(_) | Kind::W3c)
     }
 
+    /// Fails if files in this format have no header, so that asking for one would lose a record.
+    pub fn check_header(&self) -> Result<(), Error> {
+        let name = match self.0 {
+            Kind::Combined => "combined",
+            Kind::W3c => "w3c",
+            Kind::Json => "json",
+            Kind::Logfmt => "logfmt",
+            Kind::Separated(_) | Kind::Hive | Kind::Csv(_) | Kind::Space | Kind::Regex(_) => {
+                return Ok(());
+            }
+        };
+        let cause = "it has no header, so --header would drop each file's first record; \
+                     --skip-prefix passes over other lines";
+        Err(Error::usage("format", name, cause))
+    }
+
     /// Whether `line` names the fields of the lines after it, as `#Fields:` does in a W3C log.
     #[inline]
     pub fn names_fields(&self, line: &[u8]) -> bool {

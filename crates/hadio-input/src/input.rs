@@ -58,6 +58,9 @@ impl Input {
 
     /// Exactly these files, such as those of a plan that was made elsewhere.
     pub fn of_files(files: Vec<FileStatus>, mut options: Options) -> Result<Self, Error> {
+        if options.header.is_some() {
+            options.format.check_header()?;
+        }
         if let Some(separator) = options.format.csv_separator()
             && matches!(options.lines.delimiter.terminator(), b"\n" | b"\r\n")
         {

@@ -27,7 +27,7 @@ pub struct Options {
     /// Conditions that selected records meet. Those on `@` fields choose files at listing.
     pub filters: Vec<Filter>,
     /// Which record of each text file is its header, from 1, not counting comments and empty lines.
-    /// It and everything before it is no data.
+    /// It and everything before it is no data. The format must [allow one](Format::check_header).
     pub header: Option<usize>,
     /// A line that starts with one of these is a comment.
     pub skip_prefixes: Vec<Vec<u8>>,

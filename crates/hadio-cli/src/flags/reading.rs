@@ -57,10 +57,6 @@ impl Reading {
         if let Some(threads) = self.threads {
             options.workers = Workers::new(threads.into());
         }
-        Ok(options)
-    }
-
-    pub(crate) fn list(&self, options: Options) -> Result<Input> {
         let is_line = |path: &&str| path.parse::<u8>().is_ok() && !Path::new(path).exists();
         if options.header == Some(1)
             && let Some(line) = self.paths.iter().filter_map(|path| path.to_str()).find(is_line)
@@ -69,6 +65,10 @@ impl Reading {
                 "no file is called {line}; for a header on that line, write --header={line}"
             )));
         }
+        Ok(options)
+    }
+
+    pub(crate) fn list(&self, options: Options) -> Result<Input> {
         let input = Input::list(&self.paths, options)?;
         for path in input.busy() {
             terminal::warn(format_args!(

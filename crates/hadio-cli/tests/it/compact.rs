@@ -111,6 +111,8 @@ fn wrong_usage_is_refused() {
         ("-o out --min-age 1h", "cannot be used"),
         ("-o out --group-by (", "unclosed"),
         ("-o out --codec zip", "gzip"),
+        ("-o out --header --format json", "no header"),
+        ("-o out --header 2", "--header=2"),
         ("- -o out", "stream"),
         ("--in-place --on-error salvage", "salvage"),
         ("--in-place --min-age 15", "15m"),

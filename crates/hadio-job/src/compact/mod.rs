@@ -85,6 +85,9 @@ impl Compact {
                            @path, @name, @dir, @mtime or a k=v folder's @k";
             return Err(Error::Invalid(message.into()));
         }
+        if options.header.is_some() {
+            options.format.check_header()?;
+        }
         let compression = hadio_output::compression(conf, &options.registry, Stage::FinalOutput)?;
         (options.lines.skip_length, options.count_records) = (None, false);
         Ok(Self {
