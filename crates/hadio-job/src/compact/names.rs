@@ -9,6 +9,9 @@ use hadio_fs::{FileStatus, Name};
 use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
 
+/// The longest name that local file systems and HDFS take.
+pub(super) const MAX_LEN: usize = 255;
+
 /// What an output's name has over its first source's. `_` sorts after `.`, so that a numbered
 /// output follows one that kept its name.
 static MARK: LazyLock<Regex> = LazyLock::new(|| pattern(r"_compact[0-9]*-([0-9]{5,18})"));

@@ -10,7 +10,7 @@ use super::form::Form;
 use super::grouping::suffix;
 use super::names::{self, Namer, Naming};
 use super::survey::{Head, Member};
-use super::{Compact, Left, Merge, OutputFile, Summary};
+use super::{Compact, Left, Merge, OutputFile, Summary, unfit};
 use crate::Error;
 
 /// About how many outputs a run of a large group has.
@@ -143,6 +143,17 @@ impl Compact {
         let first = names::bare(&self.options.registry, group[0].file.path.name());
         let naming = placing.namer.claim(first, suffix, group.len() == 1 && outputs == 1);
 
+        // A shortened name would take the outputs out of their group. Even a conversion may turn
+        // out to need a number.
+        let longest = naming.name(outputs as usize).len();
+        if longest > names::MAX_LEN {
+            let cause = format!(
+                "outputs named after it would have names of {longest} bytes, and the limit is {}; \
+                 give it a shorter name",
+                names::MAX_LEN
+            );
+            return Err(unfit(group[0].file.path.as_bytes(), cause));
+        }
         let unit = |run: Range<usize>| Unit {
             files: group[run.clone()].iter().map(|member| member.file.clone()).collect(),
             prefix: placing.prefix.clone(),

@@ -113,3 +113,27 @@ fn a_glob_whose_files_are_all_replaced_leaves_nothing_to_do() {
     let mistyped = compact(&conf(&[]), |_| ()).in_place([dir.join("ni/a?")], &everything());
     assert!(mistyped.is_err());
 }
+
+#[test]
+fn a_name_without_room_for_the_mark_is_refused_before_any_work() {
+    let with_names_of = |len: usize| {
+        let dir = Dir::new();
+        for digit in ["1", "2"] {
+            dir.write(format!("in/{digit:x>len$}"), digit);
+        }
+        dir
+    };
+    let compact = compact(&conf(&[]), |_| ());
+    let room = 255 - "_compact-00000".len();
+
+    let dir = with_names_of(room);
+    write(&compact, &dir, "out").unwrap();
+    assert!(in_place(&dir, "in").failures.is_empty());
+    assert_eq!([contents(&dir, "in"), contents(&dir, "out")], [[b"1\n2\n"]; 2]);
+
+    let dir = with_names_of(room + 1);
+    let planned = compact.plan([dir.join("in")]).unwrap_err();
+    for error in [planned, compact.in_place([dir.join("in")], &everything()).unwrap_err()] {
+        assert_holds(error.to_string(), &["xx1: ", "256 bytes"]);
+    }
+}
