@@ -28,6 +28,17 @@ pub(crate) fn usage(message: impl ToString) -> anyhow::Error {
     Usage(message.to_string()).into()
 }
 
+/// The status of a command that has printed its findings. A closed pipe hides no failure.
+pub(crate) fn status(printed: anyhow::Result<()>, failed: bool) -> anyhow::Result<ExitCode> {
+    if !failed {
+        return printed.map(|()| ExitCode::SUCCESS);
+    }
+    if let Err(error) = printed {
+        report(&error);
+    }
+    Ok(ExitCode::FAILURE)
+}
+
 pub(crate) fn report(error: &anyhow::Error) -> ExitCode {
     use hadio_input::Error as Input;
     let job = error.downcast_ref::<hadio_job::Error>();

@@ -3,13 +3,13 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Args;
-use hadio_fs::{FileStatus, Kind, Name};
+use hadio_fs::{FileStatus, Kind, Name, Obstacle};
 use hadio_input::{Error, FileReport, Mend};
 use serde::Serialize;
 
 use crate::flags::Reading;
-use crate::progress;
 use crate::terminal::{self, counted, shell_word, size};
+use crate::{failure, progress};
 
 const EXAMPLES: &str = "Examples:
   hadio check logs/
@@ -17,7 +17,7 @@ const EXAMPLES: &str = "Examples:
   hadio check logs/ --json
 
 With --quiet, only the files that need attention are listed. The exit status is 1 if any file is
-damaged or can't be read.";
+damaged or can't be read, or any path can't be listed.";
 
 /// Read every file, and say what it is, whether it is whole, and whether Hadoop would read it right
 #[derive(Debug, Args)]
@@ -52,43 +52,41 @@ struct Problem {
 
 impl Flags {
     pub(crate) fn run(self) -> Result<ExitCode> {
-        let input = self.reading.list(self.reading.options(&self.reading.configuration()?)?)?;
-        let reports =
-            progress::show(&input.options().workers, self.reading.quiet, || input.check())?;
+        let options = self.reading.options(&self.reading.configuration()?)?;
+        let (input, obstacles) = self.reading.list_around(options)?;
+        let quiet = self.reading.quiet;
+        let reports = progress::show(&input.options().workers, quiet, || input.check())?;
         let flags = self.reading.select.flags_for_records();
-        let lines = input.files().iter().zip(&reports).zip(1..).map(|((file, report), number)| {
+        let files = input.files().iter().zip(&reports).zip(1..).map(|((file, report), number)| {
             Line::new(&Mender { file, number, flags: &flags }, report)
         });
-        let listed = lines.filter(|line| !self.reading.quiet || !line.problems.is_empty());
+        let lines = files.chain(obstacles.iter().map(Line::unlisted));
+        let lines: Vec<_> = lines.filter(|line| !quiet || !line.problems.is_empty()).collect();
         let printed = terminal::with_stdout(|out| {
             if self.json {
-                return Ok({ listed }.try_for_each(|line| terminal::write_json(out, &line))?);
+                return Ok(lines.iter().try_for_each(|line| terminal::write_json(out, line))?);
             }
-            let width = reports
-                .iter()
-                .map(|report| report.format.len())
-                .max()
-                .unwrap_or(0)
-                .max("FORMAT".len());
-            for (index, line) in listed.enumerate() {
-                if index == 0 {
-                    writeln!(
-                        out,
-                        "{:<10} {:<width$} {:>12} {:>11} {:>11} SPLITS HADOOP PATH",
-                        "STATUS", "FORMAT", "RECORDS", "STORED", "DECODED"
-                    )?;
-                }
-                line.write(width, out)?;
+            write_table(&lines, out)?;
+            if !quiet {
+                summarise(&reports, obstacles.len(), out)?;
             }
-            Ok(if self.reading.quiet { Ok(()) } else { summarise(&reports, out) }?)
+            Ok(())
         });
-        // Damage decides the status even if the reader has gone.
-        if reports.iter().any(|report| report.error.is_some()) {
-            printed.map_err(|error| crate::failure::report(&error)).ok();
-            return Ok(ExitCode::FAILURE);
-        }
-        printed.map(|()| ExitCode::SUCCESS)
+        let failed = !obstacles.is_empty() || reports.iter().any(|report| report.error.is_some());
+        failure::status(printed, failed)
     }
+}
+
+fn write_table(lines: &[Line<'_>], out: &mut dyn Write) -> io::Result<()> {
+    let Some(width) = lines.iter().map(|line| line.format.len().max("FORMAT".len())).max() else {
+        return Ok(());
+    };
+    writeln!(
+        out,
+        "{:<10} {:<width$} {:>12} {:>11} {:>11} SPLITS HADOOP PATH",
+        "STATUS", "FORMAT", "RECORDS", "STORED", "DECODED"
+    )?;
+    lines.iter().try_for_each(|line| line.write(width, out))
 }
 
 fn is_damage(error: &Error) -> bool {
@@ -125,6 +123,20 @@ impl<'a> Line<'a> {
             hadoop_reads_it_right: report.error.is_none()
                 && !report.remarks.iter().any(|remark| remark.misleads_hadoop),
             problems: failure.chain(remarks).collect(),
+        }
+    }
+
+    fn unlisted(Obstacle { error, .. }: &Obstacle) -> Self {
+        Self {
+            path: error.path().clone().into(),
+            status: "unlisted",
+            format: "unknown",
+            records: 0,
+            stored_bytes: 0,
+            decoded_bytes: 0,
+            splittable: false,
+            hadoop_reads_it_right: false,
+            problems: vec![Problem { text: error.to_string(), mend: None }],
         }
     }
 
@@ -182,7 +194,7 @@ impl Mender<'_> {
     }
 }
 
-fn summarise(reports: &[FileReport], out: &mut dyn Write) -> io::Result<()> {
+fn summarise(reports: &[FileReport], unlisted: usize, out: &mut dyn Write) -> io::Result<()> {
     let total = |of: fn(&FileReport) -> u64| reports.iter().map(of).sum::<u64>();
     let (files, records) =
         (counted(reports.len() as u64, "file"), counted(total(|report| report.records), "record"));
@@ -197,6 +209,9 @@ fn summarise(reports: &[FileReport], out: &mut dyn Write) -> io::Result<()> {
         total(|report| report.error.as_ref().is_some_and(|error| !is_damage(error)).into()),
         total(|report| report.remarks.iter().any(|remark| remark.misleads_hadoop).into()),
     )?;
+    if unlisted > 0 {
+        writeln!(out, "{} could not be listed", counted(unlisted as u64, "path"))?;
+    }
     writeln!(out, "\nFiles by stored size:")?;
     terminal::write_histogram(out, reports.iter().map(|report| report.stored_bytes))
 }

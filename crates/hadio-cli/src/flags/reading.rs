@@ -5,6 +5,7 @@ use std::time::Instant;
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 use hadio_conf::Configuration;
+use hadio_fs::{ErrorKind, Obstacle, Uri};
 use hadio_input::{Input, OnError, Options, Workers};
 use hadio_job::{Counters, counters};
 
@@ -69,18 +70,34 @@ impl Reading {
     }
 
     pub(crate) fn list(&self, options: Options) -> Result<Input> {
-        let input = Input::list(&self.paths, options)?;
-        for path in input.busy() {
-            terminal::warn(format_args!(
-                "{path}: left out, as its name says that it is still being written"
-            ));
+        Ok(Input::list(&self.paths, options).inspect(warn_of_listing)?)
+    }
+
+    /// As [`Input::list_around`], but a glob without a match is still an error.
+    pub(crate) fn list_around(&self, options: Options) -> Result<(Input, Vec<Obstacle>)> {
+        let (input, mut obstacles) = Input::list_around(&self.paths, options)?;
+        let is_unmatched = |Obstacle { error, .. }: &Obstacle| {
+            error.kind() == ErrorKind::NotFound
+                && self.paths.iter().any(|path| Uri::parse(path) == *error.path())
+        };
+        if let Some(index) = obstacles.iter().position(is_unmatched) {
+            return Err(obstacles.swap_remove(index).error.into());
         }
-        if input.files().is_empty() {
-            terminal::warn(
-                "there are no files to read in these paths, or none that the conditions choose",
-            );
-        }
-        Ok(input)
+        warn_of_listing(&input);
+        Ok((input, obstacles))
+    }
+}
+
+fn warn_of_listing(input: &Input) {
+    for path in input.busy() {
+        terminal::warn(format_args!(
+            "{path}: left out, as its name says that it is still being written"
+        ));
+    }
+    if input.files().is_empty() {
+        terminal::warn(
+            "there are no files to read in these paths, or none that the conditions choose",
+        );
     }
 }
 

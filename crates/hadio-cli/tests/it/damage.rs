@@ -99,3 +99,15 @@ fn the_commands_that_check_prints_all_run() {
     dir.run_after(&setup, "cat _mended plain zlib.deflate --record-delimiter ;")
         .prints("one;two;one;two;text;z;");
 }
+
+#[test]
+fn check_goes_on_past_what_cannot_be_listed() {
+    let dir = Dir::with("in/sound", "x\n");
+    dir.write("in/pending/_PENDING", "");
+    std::os::unix::fs::symlink("gone", dir.join("in/link")).unwrap();
+    let checked = dir.run("check in --json");
+    let statuses: Vec<_> = checked.json().iter().map(|line| line["status"].clone()).collect();
+    assert_eq!(statuses, ["whole", "unlisted", "unlisted"]);
+    assert_eq!(checked.code, Some(1));
+    assert_holds(dir.run("check in").text(), &["1 whole", "_PENDING", "2 paths could not"]);
+}

@@ -12,7 +12,7 @@ use hadio_fs::{Glob, Uri};
 use hadio_input::Options;
 use hadio_job::compact::{Compact, InPlace, Regex, Summary};
 
-use crate::failure::usage;
+use crate::failure::{self, usage};
 use crate::flags::{self, Reading, Reporting};
 use crate::spark::SparkFlags;
 use crate::{progress, terminal};
@@ -130,12 +130,7 @@ impl Flags {
         if stats {
             terminal::say(format_args!("Time: {:.3} s", started.elapsed().as_secs_f64()));
         }
-        // A closed pipe is no reason to hide a failure.
-        if summary.failures.is_empty() {
-            printed.map(|()| ExitCode::SUCCESS)
-        } else {
-            Ok(ExitCode::FAILURE)
-        }
+        failure::status(printed, !summary.failures.is_empty())
     }
 
     fn compact(
