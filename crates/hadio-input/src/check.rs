@@ -215,12 +215,10 @@ impl Input {
         let mut order: Vec<_> = (0..self.files.len()).collect();
         order.sort_by_key(|&index| std::cmp::Reverse(self.files[index].len));
         let fetcher = Fetcher::of_files(self, order.iter().copied());
-        let state = || Ok((Scanner::for_pass(self, false, total).fed_by(&fetcher), Vec::new()));
-        let checked = workers.run(order.len(), state, |(scanner, reports), task| {
-            reports.push((order[task], self.check_file(scanner, order[task])?));
-            Ok::<_, Error>(())
+        let scanner = || Scanner::for_pass(self, false, total).fed_by(&fetcher);
+        let mut reports = workers.map(order.len(), scanner, |scanner, task| {
+            Ok((order[task], self.check_file(scanner, order[task])?))
         })?;
-        let mut reports: Vec<_> = checked.into_iter().flat_map(|(_, reports)| reports).collect();
         reports.sort_unstable_by_key(|&(index, _)| index);
         Ok(reports.into_iter().map(|(_, report)| report).collect())
     }

@@ -36,28 +36,23 @@ impl Input {
     /// Reads each of the files with these indices into a sink of its own, on all cores, and gives
     /// the results in the same order. A sink that has seen enough returns an error, which stops no
     /// other file. Nothing is skipped or salvaged.
-    ///
-    /// # Panics
-    ///
-    /// If an index is not that of a file.
     pub fn read_each<S: Sink + Send>(
         &self,
         files: &[usize],
         sink: impl Fn() -> S + Sync,
     ) -> Result<Vec<Look<S>>, Error> {
+        if let Some(index) = files.iter().find(|&&index| index >= self.files.len()) {
+            return Err(Error::unfit(b"the input", format!("no file has the index {index}")));
+        }
         let workers = &self.options.workers;
         let fetcher = Fetcher::of_small_files(self, files);
-        let state = || Ok((Scanner::new(self).fed_by(&fetcher), Vec::new()));
-        let seen = workers.run(files.len(), state, |(scanner, looks), task| {
+        let scanner = || Scanner::new(self).fed_by(&fetcher);
+        workers.map(files.len(), scanner, |scanner, task| {
             let mut sink = sink();
             scanner.findings = Some(Findings::default());
             let stopped = scanner.whole(files[task], &[], &mut sink).err();
             let wrapping = scanner.findings.take().unwrap_or_default().into_wrapping();
-            looks.push((task, Look { wrapping, sink, stopped }));
-            workers.check()
-        })?;
-        let mut looks: Vec<_> = seen.into_iter().flat_map(|(_, looks)| looks).collect();
-        looks.sort_unstable_by_key(|&(task, _)| task);
-        Ok(looks.into_iter().map(|(_, look)| look).collect())
+            workers.check().map(|()| Look { wrapping, sink, stopped })
+        })
     }
 }

@@ -92,12 +92,11 @@ impl Input {
                 && !(raw && self.options.registry.by_suffix(file.path.name()).is_some())
         };
         let large: Vec<_> = (0..files.len()).filter(is_large).collect();
-        let look = |splittable: &mut Vec<usize>, task: usize| {
-            splittable.extend(Some(large[task]).filter(|&file| self.splits(file, raw)));
-            Ok::<_, Error>(())
-        };
-        let found = self.options.workers.run(large.len(), || Ok(Vec::new()), look)?;
-        found.into_iter().flatten().for_each(|index| files[index].splittable = true);
+        let look = |(): &mut (), task: usize| Ok(self.splits(large[task], raw));
+        let found = self.options.workers.map(large.len(), || (), look)?;
+        for (index, splittable) in large.into_iter().zip(found) {
+            files[index].splittable = splittable;
+        }
         Ok(())
     }
 }

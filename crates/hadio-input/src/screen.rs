@@ -75,28 +75,18 @@ impl Input {
         let total = self.files.iter().map(|file| file.len).sum();
         workers.begin_pass(total);
         let fetcher = Fetcher::of_files(self, 0..self.files.len());
-        let state =
-            || Ok((Scanner::for_pass(self, false, total).fed_by(&fetcher), Verdicts::new()));
-        let found = workers.run(self.files.len(), state, |(scanner, verdicts), index| {
-            if self.files[index].kind == Kind::File {
-                verdicts.extend(
-                    self.judge(scanner, index, self.options.on_error)?
-                        .map(|verdict| (index, verdict)),
-                );
+        let scanner = || Scanner::for_pass(self, false, total).fed_by(&fetcher);
+        let found = workers.map(self.files.len(), scanner, |scanner, index| {
+            if self.files[index].kind != Kind::File {
+                return Ok(None);
             }
-            Ok::<_, Error>(())
+            Ok(self.judge(scanner, index)?.map(|verdict| (index, verdict)))
         })?;
-        self.verdicts
-            .get_or_init(|| found.into_iter().flat_map(|(_, verdicts)| verdicts).collect());
+        self.verdicts.get_or_init(|| found.into_iter().flatten().collect());
         Ok(())
     }
 
-    fn judge(
-        &self,
-        scanner: &mut Scanner<'_>,
-        file: usize,
-        policy: OnError,
-    ) -> Result<Option<Verdict>, Error> {
+    fn judge(&self, scanner: &mut Scanner<'_>, file: usize) -> Result<Option<Verdict>, Error> {
         let mut read = |trusted: &[Trusted]| {
             scanner.totals.records = Some(0);
             let fault = match scanner.whole(file, trusted, &mut Discard) {
@@ -107,7 +97,7 @@ impl Input {
             Ok((fault, scanner.totals.records.unwrap_or(0)))
         };
         let (Some(fault), mut records_kept) = read(&[])? else { return Ok(None) };
-        if policy == OnError::Skip {
+        if self.options.on_error == OnError::Skip {
             return Ok(Some(Verdict {
                 setback: Setback { fault, records_kept: 0 },
                 trusted: None,

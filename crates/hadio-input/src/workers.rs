@@ -107,4 +107,20 @@ impl Workers {
         results.sort_by_key(|result| result.as_ref().err().map(|&(index, _)| index));
         results.into_iter().map(|result| result.map_err(|(_, error)| error)).collect()
     }
+
+    /// Like [`run`](Self::run), but returns each task's result, in order.
+    pub(crate) fn map<S: Send, T: Send>(
+        &self,
+        tasks: usize,
+        state: impl Fn() -> S + Sync,
+        task: impl Fn(&mut S, usize) -> Result<T, Error> + Sync,
+    ) -> Result<Vec<T>, Error> {
+        let state = || Ok((state(), Vec::new()));
+        let threads = self.run(tasks, state, |(state, results), index| {
+            task(state, index).map(|result| results.push((index, result)))
+        })?;
+        let mut results: Vec<_> = threads.into_iter().flat_map(|(_, results)| results).collect();
+        results.sort_unstable_by_key(|&(index, _)| index);
+        Ok(results.into_iter().map(|(_, result)| result).collect())
+    }
 }
