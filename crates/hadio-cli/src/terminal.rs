@@ -7,7 +7,6 @@ use std::os::fd::AsFd;
 
 use console::style;
 use hadio_fs::Name;
-use hadio_input::Setback;
 
 const PIPE_SIZE: usize = 1 << 20;
 
@@ -61,14 +60,6 @@ fn plain(message: impl Display) -> String {
         .map(|line| Name::from(line.as_bytes()).to_string())
         .collect::<Vec<_>>()
         .join("\n")
-}
-
-pub(crate) fn warn_of_setbacks(setbacks: &[Setback]) {
-    setbacks.iter().map(setback).for_each(warn);
-}
-
-pub(crate) fn setback(Setback { fault, records_kept }: &Setback) -> String {
-    format!("{fault}; {} kept", counted(*records_kept, "record"))
 }
 
 pub(crate) fn width() -> usize {

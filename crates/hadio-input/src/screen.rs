@@ -1,6 +1,7 @@
 //! Skipping and salvaging: finding the damaged files, and how much of each to believe.
 
 use std::collections::HashMap;
+use std::fmt;
 use std::sync::PoisonError;
 
 use hadio_fs::Kind;
@@ -17,6 +18,13 @@ pub struct Setback {
     pub fault: Fault,
     /// How many of its records were read all the same.
     pub records_kept: u64,
+}
+
+impl fmt::Display for Setback {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let records = if self.records_kept == 1 { "record" } else { "records" };
+        write!(f, "{}; {} {records} kept", self.fault, self.records_kept)
+    }
 }
 
 #[derive(Debug)]

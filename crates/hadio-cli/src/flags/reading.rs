@@ -137,7 +137,7 @@ impl Reporting {
     }
 
     pub(crate) fn warn(&self, input: &Input, warnings: &[String]) {
-        terminal::warn_of_setbacks(&input.setbacks());
+        input.setbacks().iter().for_each(terminal::warn);
         warnings.iter().for_each(terminal::warn);
     }
 

@@ -9,8 +9,6 @@ use hadio_fs::{FileStatus, Name};
 use hadio_input::{Input, Piece, Setback, Split};
 use serde::{Deserialize, Serialize};
 
-use crate::terminal;
-
 /// A file that a task skipped or salvaged.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) struct Loss {
@@ -35,7 +33,7 @@ pub(super) fn hide_other_files(files: &mut [FileStatus], splits: &[Split]) {
 pub(super) fn losses(input: &Input, splits: &[Split]) -> Vec<Loss> {
     let loss = |setback: &Setback| Loss {
         file: file_at(input, splits, &setback.fault.path).unwrap_or_default(),
-        warning: terminal::setback(setback),
+        warning: setback.to_string(),
     };
     input.setbacks().iter().map(loss).collect()
 }

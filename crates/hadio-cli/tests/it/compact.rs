@@ -167,7 +167,7 @@ fn what_check_suggests_mends_a_file() {
         dir.run(&format!("cat {out}")).prints(&records);
     }
     dir.run("compact cut.gz -o out").fails(1, &["cut.gz", "damaged"]);
-    dir.run("compact cut.gz -o out -q --on-error skip").warns("", &["cut.gz", "records kept: 0"]);
+    dir.run("compact cut.gz -o out -q --on-error skip").warns("", &["cut.gz", "0 records kept"]);
     assert_eq!(dir.names("out"), ["_SUCCESS"]);
 }
 

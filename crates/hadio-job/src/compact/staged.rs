@@ -169,10 +169,7 @@ fn setbacks_of(unit: &Unit, setbacks: &[Setback]) -> Vec<String> {
         let mut ends = (0..path.len()).filter(|&end| path[end..].starts_with(b"!/"));
         paths.contains(&path[..]) || ends.any(|end| paths.contains(&path[..end]))
     };
-    let describe = |Setback { fault, records_kept }: &Setback| {
-        format!("{fault}; records kept: {records_kept}")
-    };
-    setbacks.iter().filter(is_own).map(describe).collect()
+    setbacks.iter().filter(is_own).map(Setback::to_string).collect()
 }
 
 impl Plan {
