@@ -91,7 +91,7 @@ impl Compact {
             }
             let mut replaced = self.replace(&folder, &units, &mut summary);
             // Sound files are read once. Only a failure sends us looking for the damaged ones.
-            if matches!(&replaced, Err(error) if is_damage(error))
+            if matches!(&replaced, Err(error) if blames_content(error))
                 && self.drop_damaged(&mut folder, &mut summary)?
             {
                 let units = self.units_in(&folder);
@@ -270,7 +270,8 @@ impl Destination for Hidden<'_> {
     }
 }
 
-fn is_damage(error: &Error) -> bool {
+/// Whether what some file holds is at fault: it is damaged, foreign, or unfit to merge.
+fn blames_content(error: &Error) -> bool {
     use hadio_input::Error::{Fault, Unfit};
     matches!(error, Error::Input(Fault(_) | Unfit { .. }))
 }
