@@ -5,6 +5,7 @@
 
 use std::io::{self, BufReader, Read, Write};
 use std::ops::Range;
+use std::slice;
 
 use hadio_codec::Encoder;
 use hadio_fs::{FileSystems, Uri};
@@ -28,7 +29,7 @@ pub(super) struct Slice {
 pub(super) struct SharedWriter {
     file: PartFile,
     encoder: Option<Box<dyn Encoder>>,
-    frame: [Vec<u8>; 1],
+    frame: Vec<u8>,
     plain_bytes: u64,
     stored_bytes: u64,
 }
@@ -38,7 +39,7 @@ impl SharedWriter {
         Ok(Self {
             file: work.create(name)?,
             encoder: resources.map_output_encoder()?,
-            frame: [Vec::new()],
+            frame: Vec::new(),
             plain_bytes: 0,
             stored_bytes: 0,
         })
@@ -53,8 +54,8 @@ impl SharedWriter {
         let start = self.stored_bytes;
         for _ in 0..limit {
             let Some((key, value)) = pairs.peek() else { break };
-            put_bytes(&mut self.frame[0], key);
-            put_bytes(&mut self.frame[0], value);
+            put_bytes(&mut self.frame, key);
+            put_bytes(&mut self.frame, value);
             self.seal_past(FRAME_SIZE)?;
             pairs.advance()?;
         }
@@ -64,20 +65,20 @@ impl SharedWriter {
 
     #[inline]
     fn seal_past(&mut self, size: usize) -> Result<(), Error> {
-        if self.frame[0].len() <= size {
+        if self.frame.len() <= size {
             return Ok(());
         }
         Ok(self.seal().map_err(|error| hadio_fs::Error::io(self.file.path(), error))?)
     }
 
     fn seal(&mut self) -> io::Result<()> {
-        let stored = frame::seal(self.encoder.as_mut(), &self.frame)?;
+        let stored = frame::seal(self.encoder.as_mut(), slice::from_ref(&self.frame))?;
         let head = (stored.len() as u64).to_be_bytes();
         self.file.write_all(&head)?;
         self.file.write_all(&stored)?;
         self.stored_bytes += (head.len() + stored.len()) as u64;
-        self.plain_bytes += self.frame[0].len() as u64;
-        self.frame[0].clear();
+        self.plain_bytes += self.frame.len() as u64;
+        self.frame.clear();
         Ok(())
     }
 

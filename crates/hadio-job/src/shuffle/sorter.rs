@@ -1,9 +1,9 @@
 //! An external sort of byte pairs, by partition, key and value.
 
 use std::collections::BTreeMap;
-use std::mem;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
+use std::{mem, slice};
 
 use hadio_input::Workers;
 
@@ -141,7 +141,7 @@ impl SortWriter<'_> {
 
 struct SegmentWriter<'a> {
     spill: &'a Spill,
-    frame: [Vec<u8>; 1],
+    frame: Vec<u8>,
     records: u64,
     longest: usize,
     extents: Vec<Extent>,
@@ -149,23 +149,24 @@ struct SegmentWriter<'a> {
 
 impl<'a> SegmentWriter<'a> {
     fn new(spill: &'a Spill) -> Self {
-        Self { spill, frame: [Vec::new()], records: 0, longest: 0, extents: Vec::new() }
+        Self { spill, frame: Vec::new(), records: 0, longest: 0, extents: Vec::new() }
     }
 
     fn push(&mut self, key: &[u8], value: &[u8]) -> Result<(), Error> {
-        if self.frame[0].len() >= FRAME_SIZE {
+        if self.frame.len() >= FRAME_SIZE {
             self.flush()?;
         }
-        put_bytes(&mut self.frame[0], key);
-        put_bytes(&mut self.frame[0], value);
+        put_bytes(&mut self.frame, key);
+        put_bytes(&mut self.frame, value);
         self.records += 1;
         self.longest = self.longest.max(key.len() + value.len());
         Ok(())
     }
 
     fn flush(&mut self) -> Result<(), Error> {
-        self.extents.push(self.spill.write(&self.frame, mem::take(&mut self.records))?);
-        self.frame[0].clear();
+        self.extents
+            .push(self.spill.write(slice::from_ref(&self.frame), mem::take(&mut self.records))?);
+        self.frame.clear();
         Ok(())
     }
 
