@@ -87,7 +87,7 @@ pub use parallel_writer::ParallelWriter;
 pub use pieces::{Cutter, Joiner, Piece, PieceEncoder, PieceEncoding, StoredPiece};
 pub use quirk::Quirk;
 pub use refill::{REFILL_LEN, Refill};
-pub use registry::Registry;
+pub use registry::{Registry, has_suffix};
 #[cfg(feature = "snappy")]
 pub use snappy::looks_like_raw_snappy;
 pub use splittable::{Block, BlockDecoder, Receipt, Splittable};

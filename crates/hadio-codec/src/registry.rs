@@ -94,7 +94,7 @@ impl Registry {
     /// The codec with the longest suffix of the file's `name`, in any letter case. This is how
     /// Hadoop chooses.
     pub fn by_suffix(&self, name: &[u8]) -> Option<&Arc<dyn Codec>> {
-        let matching = self.codecs.iter().filter(|codec| has_suffix(name, codec));
+        let matching = self.codecs.iter().filter(|codec| has_suffix(name, codec.extension()));
         matching.max_by_key(|codec| codec.extension().len())
     }
 
@@ -119,14 +119,15 @@ impl Registry {
         for codec in self.codecs.iter().chain(&self.look_alikes) {
             match codec.recognise(head, whole) {
                 Likeness::Sure => return Some(codec),
-                Likeness::Possible if has_suffix(name, codec) => {
+                Likeness::Possible if has_suffix(name, codec.extension()) => {
                     possible = possible.or(Some(codec))
                 }
                 _ => {}
             }
         }
         possible.or_else(|| {
-            let named = named.or_else(|| self.look_alikes().find(|codec| has_suffix(name, codec)));
+            let named = named
+                .or_else(|| self.look_alikes().find(|codec| has_suffix(name, codec.extension())));
             named.filter(|_| !looks_like_text(head, whole))
         })
     }
@@ -138,10 +139,15 @@ impl Registry {
     }
 }
 
-fn has_suffix(name: &[u8], codec: &Arc<dyn Codec>) -> bool {
-    let suffix = codec.extension().as_bytes();
-    let start = name.len().checked_sub(suffix.len());
-    !suffix.is_empty() && start.is_some_and(|start| name[start..].eq_ignore_ascii_case(suffix))
+/// Whether a file's `name` ends in `suffix`, in any letter case. No name ends in an empty one.
+///
+/// ```
+/// assert!(hadio_codec::has_suffix(b"LOG.GZ", ".gz"));
+/// assert!(!hadio_codec::has_suffix(b"log.gz", ""));
+/// ```
+pub fn has_suffix(name: &[u8], suffix: &str) -> bool {
+    let end = name.len().checked_sub(suffix.len()).map(|start| &name[start..]);
+    !suffix.is_empty() && end.is_some_and(|end| end.eq_ignore_ascii_case(suffix.as_bytes()))
 }
 
 fn names_class(name: &str, class: &str) -> bool {

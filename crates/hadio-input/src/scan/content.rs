@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hadio_codec::{Codec, Registry, looks_like_text};
+use hadio_codec::{Codec, Registry, has_suffix, looks_like_text};
 use memchr::memmem;
 
 pub(crate) enum Content<'a> {
@@ -88,12 +88,6 @@ pub(crate) fn inner_name<'a>(name: &'a [u8], codec: &dyn Codec) -> &'a [u8] {
 
 pub(super) fn is_utf16(head: &[u8]) -> bool {
     encoding_rs::Encoding::for_bom(head).is_some_and(|(encoding, _)| encoding != encoding_rs::UTF_8)
-}
-
-fn has_suffix(name: &[u8], suffix: &str) -> bool {
-    name.len()
-        .checked_sub(suffix.len())
-        .is_some_and(|start| name[start..].eq_ignore_ascii_case(suffix.as_bytes()))
 }
 
 fn is_tar_header(head: &[u8]) -> bool {
