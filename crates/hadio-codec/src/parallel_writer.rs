@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use hadio_conf::Configuration;
 
-use crate::damage::Fuse;
 use crate::workers::{JOBS_PER_THREAD, Job, Pending, Workers};
 use crate::{Codec, Encoder, Error, Joiner, Piece, PieceEncoder, PieceEncoding, Writer};
 
@@ -46,8 +45,7 @@ impl<W: Write> ParallelWriter<W> {
     ) -> Result<Self, Error> {
         let mut encoder = codec.encoder(conf)?;
         if let Some(encoding) = codec.piece_encoding(conf)? {
-            let pieces = Pieces::new(encoding.into(), encoder, threads);
-            encoder = Box::new(Fused { pieces, fuse: Fuse::default() });
+            encoder = Box::new(Pieces::new(encoding.into(), encoder, threads));
         }
         Ok(Self(Writer::new(encoder, dst)))
     }
@@ -66,22 +64,6 @@ impl<W: Write> Write for ParallelWriter<W> {
     /// Flushes the sink. Pieces that have not reached it stay where they are.
     fn flush(&mut self) -> io::Result<()> {
         self.0.flush()
-    }
-}
-
-/// An error loses a piece, so nothing may succeed after it.
-struct Fused {
-    pieces: Pieces,
-    fuse: Fuse,
-}
-
-impl Encoder for Fused {
-    fn write(&mut self, data: &[u8], dst: &mut dyn Write) -> io::Result<()> {
-        self.fuse.guard(|| self.pieces.write(data, dst))
-    }
-
-    fn finish(&mut self, dst: &mut dyn Write) -> io::Result<()> {
-        self.fuse.guard(|| self.pieces.finish(dst))
     }
 }
 
@@ -142,20 +124,6 @@ impl Pieces {
         }
     }
 
-    fn write(&mut self, mut data: &[u8], dst: &mut dyn Write) -> io::Result<()> {
-        loop {
-            let room = self.piece_len - self.filling.text.len();
-            let (fitting, rest) = data.split_at(room.min(data.len()));
-            self.filling.text.extend_from_slice(fitting);
-            if rest.is_empty() {
-                return Ok(());
-            }
-            self.is_long = true;
-            self.pass_on(dst)?;
-            data = rest;
-        }
-    }
-
     fn pass_on(&mut self, dst: &mut dyn Write) -> io::Result<()> {
         if self.threads <= 1 {
             self.filling.run(&mut self.own_encoder);
@@ -174,6 +142,22 @@ impl Pieces {
         let mut job = oldest.wait()?;
         job.join(&mut *self.joiner, dst)?;
         Ok(Some(job))
+    }
+}
+
+impl Encoder for Pieces {
+    fn write(&mut self, mut data: &[u8], dst: &mut dyn Write) -> io::Result<()> {
+        loop {
+            let room = self.piece_len - self.filling.text.len();
+            let (fitting, rest) = data.split_at(room.min(data.len()));
+            self.filling.text.extend_from_slice(fitting);
+            if rest.is_empty() {
+                return Ok(());
+            }
+            self.is_long = true;
+            self.pass_on(dst)?;
+            data = rest;
+        }
     }
 
     fn finish(&mut self, dst: &mut dyn Write) -> io::Result<()> {

@@ -2,6 +2,7 @@
 
 use std::io::{self, BufRead, Read, Write};
 
+use crate::damage::Fuse;
 use crate::{Decoder, Encoder};
 
 /// Reads the decoded bytes of `R`.
@@ -35,16 +36,17 @@ impl<R: BufRead> Read for Reader<R> {
 }
 
 /// Compresses into `W`. The stream is complete only once [`finish`](Self::finish) has succeeded;
-/// dropping the writer writes nothing more.
+/// dropping the writer writes nothing more. A failed write loses bytes, so nothing succeeds after it.
 pub struct Writer<W> {
     encoder: Box<dyn Encoder>,
     dst: W,
+    fuse: Fuse,
 }
 
 impl<W: Write> Writer<W> {
     /// Starts a stream in `dst`.
     pub fn new(encoder: Box<dyn Encoder>, dst: W) -> Self {
-        Self { encoder, dst }
+        Self { encoder, dst, fuse: Fuse::default() }
     }
 
     /// The sink.
@@ -54,7 +56,7 @@ impl<W: Write> Writer<W> {
 
     /// Completes the stream, flushes the sink and gives it back.
     pub fn finish(mut self) -> io::Result<W> {
-        self.encoder.finish(&mut self.dst)?;
+        self.fuse.guard(|| self.encoder.finish(&mut self.dst))?;
         self.dst.flush()?;
         Ok(self.dst)
     }
@@ -62,7 +64,7 @@ impl<W: Write> Writer<W> {
 
 impl<W: Write> Write for Writer<W> {
     fn write(&mut self, data: &[u8]) -> io::Result<usize> {
-        self.encoder.write(data, &mut self.dst)?;
+        self.fuse.guard(|| self.encoder.write(data, &mut self.dst))?;
         Ok(data.len())
     }
 

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use hadio_codec::{Codec, ParallelWriter};
+use hadio_codec::{Codec, ParallelWriter, Writer};
 use hadio_conf::Configuration;
 
 use crate::support::*;
@@ -69,5 +69,15 @@ fn a_stream_that_lost_a_piece_cannot_be_finished() {
             [error.kind(), writer.finish().unwrap_err().kind()],
             [io::ErrorKind::StorageFull; 2]
         );
+    }
+}
+
+#[test]
+fn nor_can_that_of_a_plain_writer() {
+    let (conf, text) = (conf("bzip2.compress.blocksize", "1"), noise(1 << 20));
+    for codec in codecs() {
+        let mut writer = Writer::new(codec.encoder(&conf).unwrap(), FullOnce(true));
+        writer.write_all(&text).unwrap_err();
+        assert_eq!(writer.finish().unwrap_err().kind(), io::ErrorKind::StorageFull, "{codec:?}");
     }
 }
