@@ -25,8 +25,7 @@ pub struct Record<'a> {
 
 /// Consecutive records, with the keys back to back in one buffer and the values in another.
 ///
-/// Reading into the same batch again reuses its memory. Methods that take an index panic if it
-/// is not below [`len`](Self::len).
+/// Reading into the same batch again reuses its memory.
 #[derive(Clone, Debug, Default)]
 pub struct Batch {
     pub(crate) keys: Buffer,
@@ -67,33 +66,15 @@ impl Batch {
         self.values.filled()
     }
 
-    /// Where a record's key is in [`keys`](Self::keys).
-    #[inline]
-    pub fn key_range(&self, index: usize) -> Range<usize> {
-        range(&self.key_ends, index)
-    }
-
-    /// Where a record's value is in [`values`](Self::values).
-    #[inline]
-    pub fn value_range(&self, index: usize) -> Range<usize> {
-        range(&self.value_ends, index)
-    }
-
-    /// The index of the record whose value holds this offset of [`values`](Self::values).
-    #[inline]
-    pub fn index_at(&self, offset: usize) -> usize {
-        self.value_ends.partition_point(|&end| end as usize <= offset)
-    }
-
-    /// One record.
+    /// One record. Panics unless `index` is below [`len`](Self::len).
     #[inline]
     pub fn record(&self, index: usize) -> Record<'_> {
         let position = match self.offsets[..] {
             [offset] => Position { offset, index: index as u32 },
             _ => Position { offset: self.offsets[index], index: 0 },
         };
-        let key = &self.keys.bytes[self.key_range(index)];
-        Record { key, value: &self.values.bytes[self.value_range(index)], position }
+        let key = &self.keys.bytes[range(&self.key_ends, index)];
+        Record { key, value: &self.values.bytes[range(&self.value_ends, index)], position }
     }
 
     /// All the records, in order.

@@ -46,7 +46,6 @@ fn a_batch_is_its_records_back_to_back() {
             let (keys, values): (Vec<_>, Vec<_>) =
                 batch.records().map(|r| (r.key, r.value)).unzip();
             assert_eq!((batch.keys(), batch.values()), (&keys.concat()[..], &values.concat()[..]));
-            assert!((0..batch.len()).all(|i| batch.index_at(batch.value_range(i).start) == i));
             count += batch.len();
         }
         assert_eq!((count, reader.offset()), (read_all(&file).len(), file.len() as u64));
