@@ -1,10 +1,11 @@
 //! The contract that every store keeps.
 
 use std::fmt::Debug;
-use std::io::{self, Read, Write};
+use std::io::{Read, Write};
 use std::ops::Range;
 use std::time::SystemTime;
 
+use crate::helpers::copy_through_here;
 use crate::{Error, ErrorKind, FileStatus, Result, Uri};
 
 /// A store of files.
@@ -98,36 +99,6 @@ pub trait FileSystem: Debug + Send + Sync {
     /// Whether the store knows of a writer that has this file open.
     fn is_being_written(&self, _file: &FileStatus) -> Result<bool> {
         Ok(false)
-    }
-}
-
-/// Copies a file by reading and writing it.
-pub(crate) fn copy_through_here(
-    store: &(impl FileSystem + ?Sized),
-    from: &FileStatus,
-    to: &Uri,
-) -> Result<()> {
-    let mut reader = io::BufReader::with_capacity(1 << 20, store.open(from, 0..from.len)?);
-    let mut writer = store.create(to, Readers::Default)?;
-    io::copy(&mut reader, &mut writer).map_err(|error| Error::io(to, error))?;
-    writer.finish()
-}
-
-/// Whether two files hold the same bytes: without rename, how a published copy is known.
-pub(crate) fn are_equal(store: &dyn FileSystem, a: &FileStatus, b: &FileStatus) -> Result<bool> {
-    if (a.kind, a.len) != (b.kind, b.len) {
-        return Ok(false);
-    }
-    let mut readers = [store.open(a, 0..a.len)?, store.open(b, 0..b.len)?];
-    let mut chunks = [Vec::new(), Vec::new()];
-    loop {
-        for (reader, chunk) in readers.iter_mut().zip(&mut chunks) {
-            chunk.clear();
-            reader.take(1 << 20).read_to_end(chunk).map_err(|e| Error::io(&a.path, e))?;
-        }
-        if chunks[0] != chunks[1] || chunks[0].is_empty() {
-            return Ok(chunks[0] == chunks[1]);
-        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Conveniences built on [`FileSystem`], the same for every store.
 
-use std::io::{Read, Write};
+use std::io::{self, Read, Write};
 
 use crate::{Error, ErrorKind, FileStatus, FileSystem, Kind, Readers, Result, Scope, Uri};
 
@@ -61,5 +61,35 @@ impl dyn FileSystem + '_ {
         crate::for_each(dir, &files, |file| self.delete(&file.path))?;
         found.broken.iter().try_for_each(|entry| self.delete(entry.path()))?;
         self.delete_dir(dir)
+    }
+}
+
+/// Copies a file by reading and writing it.
+pub(crate) fn copy_through_here(
+    store: &(impl FileSystem + ?Sized),
+    from: &FileStatus,
+    to: &Uri,
+) -> Result<()> {
+    let mut reader = io::BufReader::with_capacity(1 << 20, store.open(from, 0..from.len)?);
+    let mut writer = store.create(to, Readers::Default)?;
+    io::copy(&mut reader, &mut writer).map_err(|error| Error::io(to, error))?;
+    writer.finish()
+}
+
+/// Whether two files hold the same bytes: without rename, how a published copy is known.
+pub(crate) fn are_equal(store: &dyn FileSystem, a: &FileStatus, b: &FileStatus) -> Result<bool> {
+    if (a.kind, a.len) != (b.kind, b.len) {
+        return Ok(false);
+    }
+    let mut readers = [store.open(a, 0..a.len)?, store.open(b, 0..b.len)?];
+    let mut chunks = [Vec::new(), Vec::new()];
+    loop {
+        for (reader, chunk) in readers.iter_mut().zip(&mut chunks) {
+            chunk.clear();
+            reader.take(1 << 20).read_to_end(chunk).map_err(|e| Error::io(&a.path, e))?;
+        }
+        if chunks[0] != chunks[1] || chunks[0].is_empty() {
+            return Ok(chunks[0] == chunks[1]);
+        }
     }
 }

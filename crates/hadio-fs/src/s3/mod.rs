@@ -23,7 +23,7 @@ use tokio::runtime::Handle;
 use self::profile::Environment;
 use self::settings::Settings;
 pub(crate) use self::settings::pin_whereabouts;
-use crate::file_system::{are_equal, copy_through_here};
+use crate::helpers::{are_equal, copy_through_here};
 use crate::remote::{self, Body, Download, Refusal, Source, first_line};
 use crate::{
     Abilities, Directory, Error, ErrorKind, FileStatus, FileSystem, FileWriter, Readers, Result,

@@ -9,7 +9,7 @@ use foldhash::HashSet;
 use super::folder::{DECISION, Folder, HELD, JOURNAL, SPARE_ABORT};
 use super::records::{Decision, Journal, Source, Target};
 use super::{Committed, busy};
-use crate::file_system::are_equal;
+use crate::helpers::are_equal;
 use crate::{Error, ErrorKind, Kind, Name, Result, Scope, Uri};
 
 pub(super) enum Outcome {

@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 pub(crate) use super::folder::PREFIX;
 use super::folder::{DECISION, Folder, JOURNAL, MARK, is_swap_folder};
 use super::records::{Decision, Journal, Target};
-use crate::file_system::are_equal;
+use crate::helpers::are_equal;
 use crate::{Directory, Error, ErrorKind, FileStatus, FileSystem, Result, Scope, Uri};
 
 /// How often a listing may be upset before it gives up. The waits add up to about four seconds.
