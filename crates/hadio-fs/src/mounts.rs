@@ -21,6 +21,7 @@ pub struct FileSystems {
 type Connected = BTreeMap<Vec<u8>, Arc<dyn FileSystem>>;
 
 const LOCAL_SCHEME: &str = "file";
+pub(crate) const NAME_NODE_PORT: &str = ":8020";
 
 impl FileSystems {
     /// The built-in stores.
@@ -68,11 +69,14 @@ impl FileSystems {
         conf
     }
 
-    /// One spelling for `s3://b/x` and `s3a://b/x`, and for `hdfs:///x` and the same in full.
+    /// One spelling for `s3://b/x` and `s3a://b/x`, and for `hdfs:///x` and the same in full, with
+    /// or without the usual port.
     pub(crate) fn canonical(&self, path: &Uri) -> Uri {
+        let cluster = |name: &str| format!("hdfs://{}", name.trim_end_matches(NAME_NODE_PORT));
         let root = match (path.scheme(), path.authority()) {
             (Some("s3a"), bucket) => str::from_utf8(bucket).ok().map(|name| format!("s3://{name}")),
-            (Some("hdfs"), b"") => default_cluster(&self.conf).map(|name| format!("hdfs://{name}")),
+            (Some("hdfs"), b"") => default_cluster(&self.conf).as_deref().map(cluster),
+            (Some("hdfs"), name) => str::from_utf8(name).ok().map(cluster),
             _ => None,
         };
         root.map_or_else(|| path.clone(), |root| Uri::parse(root).resolve(path.path()))
@@ -99,4 +103,25 @@ pub(crate) fn default_cluster(conf: &Configuration) -> Option<String> {
     let root = Uri::parse(conf.text(&keys::DEFAULT_FS).ok()??);
     let name = str::from_utf8(root.authority()).ok()?;
     (root.scheme() == Some("hdfs") && !name.is_empty()).then(|| name.to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ListOptions;
+    use crate::testing::MemoryStore;
+
+    #[test]
+    fn a_file_is_listed_once_however_its_cluster_is_spelled() {
+        let inputs = ["hdfs:///a", "hdfs://nn/a", "hdfs://nn:8020/a", "hdfs://nn:9000/a"];
+        let store: Arc<dyn FileSystem> = Arc::new(MemoryStore::with_rename());
+        inputs.iter().for_each(|path| store.write(&Uri::parse(path), b"x").unwrap());
+        let mut conf = Configuration::new();
+        conf.set(keys::DEFAULT_FS.name, "hdfs://nn");
+        let mut stores = FileSystems::new(&conf);
+        stores.mount("hdfs", store);
+        let listing = crate::list(&stores, &inputs.map(Into::into), &ListOptions::default());
+        let paths = listing.unwrap().files.into_iter().map(|file| file.path.to_string());
+        assert_eq!(Vec::from_iter(paths), ["hdfs:///a", "hdfs://nn:9000/a"]);
+    }
 }

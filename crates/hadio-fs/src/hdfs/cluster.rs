@@ -12,14 +12,13 @@ use tokio::runtime::Handle;
 use tokio::sync::Mutex;
 
 use crate::keys::{DEFAULT_FS, FAILOVER_ATTEMPTS, NAME_NODE_PRINCIPAL};
-use crate::mounts::default_cluster;
+use crate::mounts::{NAME_NODE_PORT, default_cluster};
 use crate::remote::Refusal;
 
 const HANDED_OVER: [&str; 4] = ["dfs.", "hadoop.", "ipc.", "fs.permissions."];
 /// Holds no site files, so that the client loads none behind our back.
 const NO_FOLDER: &str = "/dev/null";
 const RPC_ADDRESS: &str = "dfs.namenode.rpc-address";
-const DEFAULT_PORT: u16 = 8020;
 /// The usual 15 attempts wait out a failover. Without one, a wrong address should fail soon.
 const ATTEMPTS_WITHOUT_FAILOVER: &str = "2";
 
@@ -68,7 +67,7 @@ impl Cluster {
         } else {
             name = address(&name).unwrap_or(name);
             if name.rsplit_once(':').is_none_or(|(_, port)| port.ends_with(']')) {
-                name = format!("{name}:{DEFAULT_PORT}");
+                name = format!("{name}{NAME_NODE_PORT}");
             }
             let attempts = settings.entry(FAILOVER_ATTEMPTS.name.into());
             attempts.or_insert_with(|| ATTEMPTS_WITHOUT_FAILOVER.into());
