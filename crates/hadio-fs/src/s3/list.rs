@@ -12,6 +12,7 @@ use crate::{Directory, FileStatus, Kind, Result, Scope, Uri};
 const MARKER_SUFFIX: &[u8] = b"_$folder$";
 const WORK_PREFIX: &[u8] = b".hadio-";
 
+type Page = object_store::Result<PaginatedListResult>;
 type Pages = object_store::Result<Vec<PaginatedListResult>>;
 
 impl S3 {
@@ -21,7 +22,7 @@ impl S3 {
         let mut page_token = None;
         loop {
             let options = PaginatedListOptions { max_keys: Some(1), page_token, ..<_>::default() };
-            let page = self.wait(dir, self.0.client.list_paginated(Some(&prefix), options))?;
+            let page = self.wait(dir, self.request(&prefix, options))?;
             page_token = page.page_token;
             if !page.result.objects.is_empty() || page_token.is_none() {
                 return Ok(!page.result.objects.is_empty());
@@ -96,14 +97,14 @@ impl S3 {
         Ok(pages)
     }
 
-    async fn page(
-        &self,
-        prefix: &str,
-        page_token: Option<String>,
-    ) -> object_store::Result<PaginatedListResult> {
+    async fn page(&self, prefix: &str, page_token: Option<String>) -> Page {
         let delimiter = Some("/".into());
-        let options = PaginatedListOptions { delimiter, page_token, ..Default::default() };
+        self.request(prefix, PaginatedListOptions { delimiter, page_token, ..<_>::default() }).await
+    }
+
+    async fn request(&self, prefix: &str, options: PaginatedListOptions) -> Page {
         let mut page = self.0.client.list_paginated(Some(prefix), options).await?;
+        // An empty token ends the listing. Sent back, it would start it again.
         page.page_token.take_if(|token| token.is_empty());
         Ok(page)
     }

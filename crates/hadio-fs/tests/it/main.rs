@@ -2,6 +2,8 @@
 
 mod listing;
 mod reading;
+#[cfg(feature = "s3")]
+mod s3;
 mod swap;
 
 use std::sync::Arc;
