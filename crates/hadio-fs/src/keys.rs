@@ -4,6 +4,7 @@ use hadio_conf::Key;
 
 pub(crate) const DEFAULT_FS: Key = Key::new("fs.defaultFS").old_names(&["fs.default.name"]);
 pub(crate) const FAILOVER_ATTEMPTS: Key = Key::new("dfs.client.failover.max.attempts");
+pub(crate) const NAME_NODE_TIMEOUT: Key = Key::new("hadio.namenode.timeout");
 pub(crate) const NAME_NODE_PRINCIPAL: Key = Key::new("dfs.namenode.kerberos.principal");
 
 pub(crate) const ENDPOINT: Key = Key::new("fs.s3a.endpoint");
@@ -27,6 +28,7 @@ pub(crate) const ENCRYPTION_KEY: Key =
 pub const KEYS: &[Key] = &[
     DEFAULT_FS,
     FAILOVER_ATTEMPTS,
+    NAME_NODE_TIMEOUT,
     NAME_NODE_PRINCIPAL,
     ENDPOINT,
     REGION,
@@ -43,3 +45,22 @@ pub const KEYS: &[Key] = &[
     ENCRYPTION,
     ENCRYPTION_KEY,
 ];
+
+#[cfg(any(feature = "hdfs", feature = "s3"))]
+pub(crate) fn duration(
+    conf: &hadio_conf::Configuration,
+    key: &Key,
+) -> Result<Option<std::time::Duration>, hadio_conf::Error> {
+    conf.parse(key, "a time such as 500ms, 30s or 2m", |text| {
+        let unit = text.trim_start_matches(|c: char| c.is_ascii_digit());
+        let count: u32 = text[..text.len() - unit.len()].parse().ok().filter(|&count| count > 0)?;
+        let millis = match &*unit.trim().to_ascii_lowercase() {
+            "" | "ms" => 1,
+            "s" => 1000,
+            "m" => 60_000,
+            "h" => 3_600_000,
+            _ => return None,
+        };
+        Some(std::time::Duration::from_millis(millis) * count)
+    })
+}

@@ -1,6 +1,8 @@
 //! From settings to a cluster's NameNodes.
 
 use std::collections::HashMap;
+use std::io;
+use std::time::Duration;
 
 use hadio_conf::Configuration;
 use hadoop_native::config::Configuration as ClientSettings;
@@ -11,7 +13,7 @@ use prost::Message;
 use tokio::runtime::Handle;
 use tokio::sync::Mutex;
 
-use crate::keys::{DEFAULT_FS, FAILOVER_ATTEMPTS, NAME_NODE_PRINCIPAL};
+use crate::keys::{self, DEFAULT_FS, FAILOVER_ATTEMPTS, NAME_NODE_PRINCIPAL, NAME_NODE_TIMEOUT};
 use crate::mounts::{NAME_NODE_PORT, default_cluster};
 use crate::remote::Refusal;
 
@@ -21,6 +23,10 @@ const NO_FOLDER: &str = "/dev/null";
 const RPC_ADDRESS: &str = "dfs.namenode.rpc-address";
 /// The usual 15 attempts wait out a failover. Without one, a wrong address should fail soon.
 const ATTEMPTS_WITHOUT_FAILOVER: &str = "2";
+/// As long as Hadoop waits for one answer.
+const TIMEOUT: Duration = Duration::from_secs(120);
+/// The client waits that long twice before it turns to another NameNode.
+const TIMEOUT_WITH_FAILOVER: Duration = Duration::from_secs(300);
 
 type Connection = std::sync::Arc<RpcConnection<()>>;
 
@@ -31,6 +37,7 @@ pub(super) struct Cluster {
     is_name_service: bool,
     name_nodes: Vec<String>,
     settings: ClientSettings,
+    timeout: Duration,
     /// For the one call that the client lacks, to the NameNode that last answered it.
     connection: Mutex<Option<Connection>>,
 }
@@ -80,13 +87,29 @@ impl Cluster {
             .with_io_runtime(runtime.clone())
             .build()?;
         let settings = ClientSettings::new(Some(NO_FOLDER.into()), Some(settings))?;
+        let usual = if is_name_service { TIMEOUT_WITH_FAILOVER } else { TIMEOUT };
         Ok(Self {
             client,
             name,
             is_name_service,
             name_nodes,
             settings,
+            timeout: keys::duration(conf, &NAME_NODE_TIMEOUT)?.unwrap_or(usual),
             connection: Mutex::new(None),
+        })
+    }
+
+    /// Bounds a call to the NameNodes as a whole. The client bounds only each of its many attempts,
+    /// and site files may turn even that off.
+    pub(super) async fn in_time<T>(
+        &self,
+        call: impl Future<Output = Result<T, HdfsError>>,
+    ) -> Result<T, HdfsError> {
+        let Self { name, timeout, .. } = self;
+        tokio::time::timeout(*timeout, call).await.unwrap_or_else(|_| {
+            let key = NAME_NODE_TIMEOUT.name;
+            let cause = format!("no answer from {name} in {timeout:?}; {key} sets this limit");
+            Err(io::Error::new(io::ErrorKind::TimedOut, cause).into())
         })
     }
 

@@ -1,5 +1,7 @@
 //! The client's errors as ours.
 
+use std::io;
+
 use hdfs_native::HdfsError;
 
 use crate::remote::first_line;
@@ -28,6 +30,9 @@ pub(super) fn at(path: &Uri, error: HdfsError) -> Error {
         NoSASLMechanism => (ErrorKind::Other, format!("cannot authenticate: {LOG_IN}")),
         DataTransferError(text) if text.starts_with("All DataNodes failed") => {
             (ErrorKind::Other, "no DataNode could supply the block".into())
+        }
+        IOError(cause) if cause.kind() == io::ErrorKind::TimedOut => {
+            (ErrorKind::Other, cause.to_string())
         }
         RPCError(class, text) | FatalRPCError(class, text) => {
             let kind = match class.rsplit('.').next() {

@@ -2,14 +2,14 @@
 
 mod cluster;
 mod failure;
+mod write;
 
 use std::fmt;
-use std::io::{self, Read, Write};
+use std::io::Read;
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use bytes::Bytes;
 use futures_util::{StreamExt, TryStreamExt};
 use hadio_conf::Configuration;
 use hdfs_native::acl::AclEntryScope;
@@ -51,13 +51,18 @@ impl Hdfs {
         Ok(Self { cluster: Arc::new(cluster), runtime })
     }
 
+    /// For work that may rightly take long, such as moving bytes to DataNodes.
+    fn wait<T>(&self, path: &Uri, work: impl Future<Output = Result<T, HdfsError>>) -> Result<T> {
+        self.runtime.block_on(work).map_err(|error| failure::at(path, error))
+    }
+
+    /// For a question to the NameNode, which has to be answered in time.
     fn call<T>(
         &self,
         path: &Uri,
         call: impl AsyncFnOnce(&Client, &str) -> Result<T, HdfsError>,
     ) -> Result<T> {
-        let outcome = self.runtime.block_on(call(&self.cluster.client, text(path)?));
-        outcome.map_err(|error| failure::at(path, error))
+        self.wait(path, self.cluster.in_time(call(&self.cluster.client, text(path)?)))
     }
 }
 
@@ -82,10 +87,11 @@ impl Source for Hdfs {
     async fn start(&self, file: &FileStatus, range: Range<u64>) -> Result<Body> {
         let (name, path) = (text(file.location())?, file.path.clone());
         let at = move |error| failure::at(&path, error);
+        let cluster = &*self.cluster;
         for attempt in 0..WAITS_FOR_LAST_BLOCK {
-            let blocks = self.cluster.client.read(name).await.map_err(&at)?;
+            let blocks = cluster.in_time(cluster.client.read(name)).await.map_err(&at)?;
             // Asked afterwards, this vouches for the blocks.
-            let now = self.cluster.client.get_file_info(name).await.map_err(&at)?;
+            let now = cluster.in_time(cluster.client.get_file_info(name)).await.map_err(&at)?;
             let now = status(file.path.clone(), &now);
             if !file.is_unchanged(&now) {
                 return Err(Error::changed(&file.path));
@@ -94,7 +100,7 @@ impl Source for Hdfs {
             let has_all_blocks = blocks.file_length() as u64 == file.len;
             let ends_at_a_block = now.block_size.is_some_and(|size| now.len.is_multiple_of(size));
             if (!has_all_blocks || ends_at_a_block)
-                && !self.cluster.is_file_closed(name).await.map_err(&at)?
+                && !cluster.in_time(cluster.is_file_closed(name)).await.map_err(&at)?
             {
                 let cause = "the file is still open for writing, so its length is not known";
                 return Err(Error::new(ErrorKind::Changed, &file.path, cause));
@@ -127,13 +133,21 @@ impl FileSystem for Hdfs {
         }
         // From here on, a change gives the directory another time.
         std::thread::sleep(TICK);
-        let found = self.call(dir, async |client, dir| client.list_status(dir, false).await)?;
-        let entries = found.iter().filter_map(|entry| {
-            let name = entry.path.rsplit('/').next()?;
-            scope.includes(name.as_bytes()).then(|| status(dir.join(name), entry))
-        });
+        let (found, mut entries) =
+            (self.cluster.client.list_status_iter(text(dir)?, false), vec![]);
+        self.wait(dir, async {
+            // The limit is for each page, since a directory may have any number of them.
+            let next = async || found.next().await.transpose();
+            while let Some(entry) = self.cluster.in_time(next()).await? {
+                let name = entry.path.rsplit('/').next().unwrap_or_default();
+                if scope.includes(name.as_bytes()) {
+                    entries.push(status(dir.join(name), &entry));
+                }
+            }
+            Ok(())
+        })?;
         let snapshot = self.status(dir)?.modified == before.modified;
-        Ok(Directory { entries: entries.collect(), broken: Vec::new(), snapshot })
+        Ok(Directory { entries, broken: Vec::new(), snapshot })
     }
 
     fn open(&self, file: &FileStatus, range: Range<u64>) -> Result<Box<dyn Read + Send>> {
@@ -144,7 +158,7 @@ impl FileSystem for Hdfs {
         let mode = if readers == Readers::Owner { 0o600 } else { 0o666 };
         let options = WriteOptions::default().permission(mode).create_parent(false);
         let file = self.call(path, async |client, path| client.create(path, options).await)?;
-        Ok(Box::new(Writer { store: self.clone(), path: path.clone(), file, is_empty: true }))
+        Ok(Box::new(write::Writer::new(self, path, file)))
     }
 
     fn delete(&self, file: &Uri) -> Result<()> {
@@ -203,37 +217,5 @@ impl FileSystem for Hdfs {
 
     fn is_being_written(&self, file: &FileStatus) -> Result<bool> {
         self.call(file.location(), async |_, path| Ok(!self.cluster.is_file_closed(path).await?))
-    }
-}
-
-struct Writer {
-    store: Hdfs,
-    path: Uri,
-    file: hdfs_native::file::FileWriter,
-    is_empty: bool,
-}
-
-impl Write for Writer {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.is_empty &= bytes.is_empty();
-        let bytes = Bytes::copy_from_slice(bytes);
-        Ok(self.store.call(&self.path, async |_, _| self.file.write_bytes(bytes).await)?)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-impl FileWriter for Writer {
-    fn finish(mut self: Box<Self>) -> Result<()> {
-        self.store.call(&self.path, async |_, _| {
-            // Closing alone leaves the last block in the DataNodes' memory.
-            match if self.is_empty { Ok(()) } else { self.file.hsync().await } {
-                Err(HdfsError::OperationFailed(why)) if why.contains("erasure-coded") => {}
-                other => other?,
-            }
-            self.file.close().await
-        })
     }
 }

@@ -37,8 +37,8 @@ impl Settings {
         let credentials = credentials::choose(conf, environment, &profile)?;
         let (region, url) = locate(conf, environment, &profile, bucket)?;
 
-        let timeout = duration(conf, &keys::TIMEOUT)?;
-        let interval = duration(conf, &keys::RETRY_INTERVAL)?;
+        let timeout = keys::duration(conf, &keys::TIMEOUT)?.unwrap_or_default();
+        let interval = keys::duration(conf, &keys::RETRY_INTERVAL)?.unwrap_or_default();
         let limit = conf.parse(&keys::RETRY_LIMIT, "a number from 0", |text| text.parse().ok())?;
         let retry = RetryConfig {
             backoff: BackoffConfig {
@@ -174,22 +174,6 @@ fn region_in(endpoint: &str) -> Option<String> {
     let labels = endpoint.split_once(".amazonaws.com")?.0.trim_end_matches(".vpce");
     let region = labels.rsplit(['.', '/']).next()?.trim_start_matches("s3-");
     (region.matches('-').count() >= 2).then(|| region.into())
-}
-
-fn duration(conf: &Configuration, key: &Key) -> Result<Duration, Refusal> {
-    let parsed = conf.parse(key, "a time such as 500ms, 30s or 2m", |text| {
-        let unit = text.trim_start_matches(|c: char| c.is_ascii_digit());
-        let count: u32 = text[..text.len() - unit.len()].parse().ok().filter(|&count| count > 0)?;
-        let millis = match &*unit.trim().to_ascii_lowercase() {
-            "" | "ms" => 1,
-            "s" => 1000,
-            "m" => 60_000,
-            "h" => 3_600_000,
-            _ => return None,
-        };
-        Some(Duration::from_millis(millis) * count)
-    })?;
-    Ok(parsed.unwrap_or_default())
 }
 
 fn encrypt(conf: &Configuration, builder: AmazonS3Builder) -> Result<AmazonS3Builder, Refusal> {

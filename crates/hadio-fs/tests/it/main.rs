@@ -1,5 +1,7 @@
 //! Tests of the public API.
 
+#[cfg(feature = "hdfs")]
+mod hdfs;
 mod listing;
 mod reading;
 #[cfg(feature = "s3")]
