@@ -43,6 +43,12 @@ pub trait FileSystem: Debug + Send + Sync {
     /// Deletes a file or a link. One that is already gone is no error.
     fn delete(&self, file: &Uri) -> Result<()>;
 
+    /// Fails with [`ErrorKind::Invalid`] if the store could never hold `path`. It makes no request,
+    /// and lets a name that is given only at the end of a job be refused at its start.
+    fn check_name(&self, _path: &Uri) -> Result<()> {
+        Ok(())
+    }
+
     /// Moves a file or directory in one step. Fails with [`ErrorKind::AlreadyExists`] if `to` is
     /// taken, and with [`ErrorKind::NotFound`] if `from` or the parent of `to` is missing.
     fn rename(&self, from: &Uri, _to: &Uri) -> Result<()> {

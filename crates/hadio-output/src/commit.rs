@@ -26,14 +26,16 @@ pub struct PendingOutput {
 impl PendingOutput {
     /// Makes a staging folder beside `dir`, and sweeps away those of dead jobs.
     ///
-    /// Fails with [`ErrorKind::AlreadyExists`] if `dir` exists, even empty, and with
-    /// [`ErrorKind::Busy`] if a live job has marked it as pending.
+    /// Fails with [`ErrorKind::AlreadyExists`] if `dir` exists, even empty, with
+    /// [`ErrorKind::Busy`] if a live job has marked it as pending, and with [`ErrorKind::Invalid`]
+    /// if the store could not hold its name.
     pub fn begin(stores: &FileSystems, dir: &Uri) -> Result<Self> {
         let store = stores.get(dir)?;
         let Some(parent) = dir.parent() else {
             let cause = "the output must be a new directory, and not the root or a stream";
             return Err(Error::new(ErrorKind::Invalid, dir, cause).into());
         };
+        store.check_name(dir)?;
         let has_rename = store.abilities().rename;
         if has_rename && store.find(dir)?.is_some() {
             return Err(exists(dir).into());

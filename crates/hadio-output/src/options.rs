@@ -61,9 +61,11 @@ impl OutputOptions {
         if format == Some(OutputFormat::SequenceFile) {
             conf.size(&hadio_seqfile::BLOCK_SIZE)?;
         }
-        let visible = "a file name that starts with neither _ nor .";
+        // The store is not known yet, so this has to suit them all.
+        let visible = "a file name that starts with neither _ nor . and has no colon";
         let basename = conf.parse(&keys::BASENAME, visible, |name| {
-            let is_name = Name::from(name.as_bytes()).is_relative_path() && !name.contains('/');
+            let is_name = Name::from(name.as_bytes()).is_relative_path()
+                && !name.contains(|c: char| matches!(c, '/' | ':') || c.is_control());
             (is_name && !name.starts_with(['_', '.'])).then(|| name.to_owned())
         })?;
         Ok(Self {

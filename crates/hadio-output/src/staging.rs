@@ -57,6 +57,7 @@ impl Staging {
         let attempt = format!("{:032x}", fastrand::u128(..));
         let part = Part { name: name.as_ref().into(), attempt, len: 0, crc32: 0 };
         let path = self.path_of(&part)?;
+        self.store.check_name(&self.shown.join(&part.name))?;
         let target = Target { dir: self.shown.clone(), name: part.name.clone() };
         let file = self.store.create(&path, readers);
         let writer =

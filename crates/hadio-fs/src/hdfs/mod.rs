@@ -166,6 +166,17 @@ impl FileSystem for Hdfs {
         ErrorKind::NotFound.allow(deleted).map(drop)
     }
 
+    fn check_name(&self, path: &Uri) -> Result<()> {
+        if text(path)?
+            .split('/')
+            .any(|name| name.contains(':') || matches!(name, ".." | ".snapshot"))
+        {
+            let cause = "a name on HDFS cannot hold a colon, or be .. or .snapshot";
+            return Err(Error::new(ErrorKind::Invalid, path, cause));
+        }
+        Ok(())
+    }
+
     fn rename(&self, from: &Uri, to: &Uri) -> Result<()> {
         let target = text(to)?;
         match self.call(from, async |client, from| client.rename(from, target, false).await) {

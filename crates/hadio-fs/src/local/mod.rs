@@ -61,6 +61,16 @@ impl FileSystem for LocalFileSystem {
         ErrorKind::NotFound.allow(fs::remove_file(file.as_path()).map_err(at(file))).map(drop)
     }
 
+    /// Other systems count a name's characters, not its bytes.
+    #[cfg(target_os = "linux")]
+    fn check_name(&self, path: &Uri) -> Result<()> {
+        const NAME_MAX: usize = 255;
+        if crate::uri::components(path.path()).any(|name| name.len() > NAME_MAX) {
+            return Err(Error::io(path, Errno::NAMETOOLONG));
+        }
+        Ok(())
+    }
+
     fn rename(&self, from: &Uri, to: &Uri) -> Result<()> {
         let flags = RenameFlags::NOREPLACE;
         match rustix::fs::renameat_with(CWD, from.as_path(), CWD, to.as_path(), flags) {

@@ -200,6 +200,10 @@ impl FileSystem for S3 {
         ErrorKind::NotFound.allow(self.wait(file, self.0.client.delete(&key(file)?))).map(drop)
     }
 
+    fn check_name(&self, path: &Uri) -> Result<()> {
+        key(path).map(drop)
+    }
+
     fn copy(&self, from: &FileStatus, to: &Uri) -> Result<()> {
         if !SERVER_COPIES.contains(&from.len) || from.location().authority() != to.authority() {
             return copy_through_here(self, from, to);

@@ -25,7 +25,7 @@ pub enum Fault {
 
 /// A store that passes operations on to another, and injects one [`Fault`].
 ///
-/// Each call of the trait is an operation, and so is each write and finish of a file. A listing is
+/// Each request to the store is an operation, and so is each write and finish of a file. A listing is
 /// two, like one that comes in pages: each sees half of the names.
 #[derive(Clone)]
 pub struct Faulty(Arc<Shared>);
@@ -126,6 +126,10 @@ impl FileSystem for Faulty {
 
     fn delete(&self, file: &Uri) -> Result<()> {
         self.run(file, Space::NotNeeded, |store| store.delete(file))
+    }
+
+    fn check_name(&self, path: &Uri) -> Result<()> {
+        self.0.inner.check_name(path)
     }
 
     fn rename(&self, from: &Uri, to: &Uri) -> Result<()> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use hadio_conf::Configuration;
-use hadio_fs::{FileStatus, FileSystem, FileSystems, Scope, Uri};
+use hadio_fs::{ErrorKind, FileStatus, FileSystem, FileSystems, Scope, Uri};
 
 /// The store, and its root under the name service `both` or else under the NameNode's address.
 fn cluster(silent: &TcpListener, is_name_service: bool) -> (Arc<dyn FileSystem>, Uri) {
@@ -38,5 +38,15 @@ fn a_silent_name_node_gives_an_error_with_the_path() {
             assert!(message.starts_with(&format!("{path}: no answer from")), "{message}");
             assert!(message.contains("in 50ms; hadio.namenode.timeout"), "{message}");
         }
+    }
+}
+
+#[test]
+fn names_are_checked_without_a_request() {
+    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+    let (store, root) = cluster(&silent, false);
+    store.check_name(&root.join("dt=1/10%3A00")).unwrap();
+    for name in [&b"10:00"[..], b"10:00/a", b"a/../b", b".snapshot", b"\xff"] {
+        assert_eq!(store.check_name(&root.join(name)).unwrap_err().kind(), ErrorKind::Invalid);
     }
 }

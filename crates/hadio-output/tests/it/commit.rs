@@ -216,3 +216,11 @@ fn of_two_jobs_that_overlap_exactly_one_commits() {
         Some(())
     });
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_name_that_the_store_cannot_hold_is_refused_before_it_is_written() {
+    let ([local, ..], name) = (sites(), "x".repeat(256));
+    assert_eq!(kind(PendingOutput::begin(&local.stores(), &local.path(&name))), ErrorKind::Invalid);
+    assert_eq!(kind(local.begin().unwrap().staging().create(&name)), ErrorKind::Invalid);
+}

@@ -94,6 +94,7 @@ fn bad_values_are_errors_before_work_starts() {
         ("mapreduce.job.reduces=1000000000", "from 1 to"),
         ("mapreduce.output.basename=../a", "a file name"),
         ("mapreduce.output.basename=_a", "a file name"),
+        ("mapreduce.output.basename=10:00", "no colon"),
         ("mapreduce.job.outputformat.class=parquet", "SequenceFileOutputFormat"),
     ] {
         let error = OutputOptions::from_conf(&conf(&["OUT=true", setting]), &Registry::new());

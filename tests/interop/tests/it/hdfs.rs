@@ -63,6 +63,17 @@ fn a_path_may_name_the_cluster_or_leave_it_to_the_settings() {
 
 #[test]
 #[ignore = "needs Java"]
+fn a_name_with_a_colon_is_refused_before_the_work() {
+    let (site, folder) = (site(), Folder::new());
+    let (file, output) = (&folder.write("10:00.log", "x\n"), &site.path("10:00"));
+    let message = refusal(&mut site.command(&["count", file, "-o", output]));
+    assert_says(&message, &[output, "colon"]);
+    let message = refusal(&mut site.command(&["compact", file, "-o", &site.path("out")]));
+    assert_says(&message, &["out/10:00", "colon"]);
+}
+
+#[test]
+#[ignore = "needs Java"]
 fn the_uncombined_plan_has_hadoops_ranges() {
     let (site, small_blocks) = (site(), site_on(&CLUSTER, "64k"));
     let (folder, text) = (Folder::new(), numbered(0..60_000));
