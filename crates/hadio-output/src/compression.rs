@@ -28,7 +28,7 @@ pub struct Compression {
     pub codec: Option<Arc<dyn Codec>>,
     /// What a SequenceFile compresses at a time. Text ignores it, and map output has
     /// [`Layout::None`].
-    pub kind: Layout,
+    pub layout: Layout,
     /// Whether the stage's switch or codec is set. If neither is, a job may choose for itself.
     pub is_set: bool,
 }
@@ -46,12 +46,12 @@ pub fn compression(conf: &Configuration, registry: &Registry, stage: Stage) -> R
     };
     let is_on = conf.boolean(&switch)? == Some(true);
     let codec = if is_on { read_codec(conf, registry, &codec_key)? } else { None };
-    let kind = match type_key.filter(|_| codec.is_some()) {
+    let layout = match type_key.filter(|_| codec.is_some()) {
         Some(key) => conf.parse(&key, "NONE, RECORD or BLOCK", Layout::from_name)?,
         None => None,
     };
     let is_set = conf.is_set(&switch) || conf.is_set(&codec_key);
-    Ok(Compression { codec, kind: kind.unwrap_or(Layout::None), is_set })
+    Ok(Compression { codec, layout: layout.unwrap_or(Layout::None), is_set })
 }
 
 /// Sets the keys that make the final output use the codec `name`, or no codec if it is `none`.
@@ -63,8 +63,8 @@ pub fn set_output_codec(conf: &mut Configuration, name: &str, origin: &Origin) {
     if is_on {
         conf.set_from(keys::OUTPUT_CODEC.name, name, origin.clone());
         // Under this type a SequenceFile would ignore the codec.
-        let kind = conf.text(&keys::OUTPUT_TYPE).unwrap_or_default().unwrap_or_default();
-        if Layout::from_name(&kind) == Some(Layout::None) {
+        let layout = conf.text(&keys::OUTPUT_TYPE).unwrap_or_default().unwrap_or_default();
+        if Layout::from_name(&layout) == Some(Layout::None) {
             conf.set_from(keys::OUTPUT_TYPE.name, Layout::Record.name(), origin.clone());
         }
     }

@@ -32,7 +32,7 @@ impl PartWriter {
             OutputFormat::SequenceFile => {
                 let mut builder = WriterBuilder::new(Text::CLASS, Text::CLASS).conf(&options.conf);
                 if let Some(codec) = &options.compression.codec {
-                    builder = builder.compression(options.compression.kind, codec.clone());
+                    builder = builder.compression(options.compression.layout, codec.clone());
                 }
                 let writer = builder.build(file).map_err(|error| target.blame(error));
                 Format::Sequence(Box::new(writer?))

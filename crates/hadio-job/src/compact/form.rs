@@ -69,7 +69,7 @@ impl Compact {
                 headers().for_each(|header| (salt, header.marker).hash(&mut hasher));
                 u128::from(hasher.finish())
             };
-            let in_blocks = match self.compression.kind {
+            let in_blocks = match self.compression.layout {
                 Layout::Block => true,
                 Layout::Record if self.conf.is_set(&hadio_output::keys::OUTPUT_TYPE) => false,
                 _ => !headers().all(|header| header.layout == Layout::Record),

@@ -12,7 +12,7 @@ fn stages(conf: &Configuration) -> [String; 3] {
         let found = compression(conf, &Registry::new(), stage).unwrap();
         found
             .codec
-            .map_or(String::new(), |codec| format!("{} {}", codec.extension(), found.kind.name()))
+            .map_or(String::new(), |codec| format!("{} {}", codec.extension(), found.layout.name()))
     })
 }
 
