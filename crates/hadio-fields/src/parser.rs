@@ -1,6 +1,5 @@
 use std::sync::Arc;
-
-use memchr::memmem::{self, Finder};
+use std::time::SystemTime;
 
 use crate::error::printable;
 use crate::filter::Test;
@@ -8,16 +7,10 @@ use crate::format::Kind;
 use crate::guess::header_advice;
 use crate::header::Names;
 use crate::plan::Plan;
+use crate::rows::{self, RUN, Rows};
+use crate::sample::{Parsed, Sample};
 use crate::selection::Compiled;
-use crate::span::Span;
-use crate::{Error, FileFacts, Sum, Tally};
-
-/// How many of a file's first records are parsed even if a filter would pass them over.
-const SAMPLE_SIZE: u32 = 32;
-/// While all have every field, each counts for this many, so that sampling costs small files little.
-const FIT_WORTH: u32 = 8;
-/// How many of those that don't fit are examined for their real format.
-const GUESSES: u32 = 4;
+use crate::{Error, FileFacts, Row, Tally};
 
 /// Turns records into [`Row`]s. Make one for each thread, and reuse it from file to file.
 ///
@@ -32,34 +25,17 @@ pub struct Parser {
     plan: Plan,
     /// The header or `#Fields:` line that the plan was made for.
     names: Option<Vec<u8>>,
-    spans: Vec<Span>,
-    /// The file's facts, up to `facts_len`, then the current record's decoded values.
-    scratch: Vec<u8>,
-    facts_len: usize,
+    /// The slot of each field that a [`Row`] gives.
+    outputs: Vec<usize>,
+    rows: Rows,
     path: Vec<u8>,
-    modified: std::time::SystemTime,
+    modified: SystemTime,
     /// Whether anything must be checked before a record is parsed.
     screens: bool,
-    sample_left: u32,
-    guesses_left: u32,
+    sample: Sample,
     /// The fields that are compared as numbers, but have not yet held one.
     unproven: Vec<usize>,
     tally: Tally,
-}
-
-/// The fields of one selected record.
-#[derive(Debug, Clone, Copy)]
-pub struct Row<'a> {
-    parser: &'a Parser,
-    record: &'a [u8],
-}
-
-impl<'a> Row<'a> {
-    /// The value of the query's field number `index`, or `None` if the record lacks it.
-    #[inline]
-    pub fn get(&self, index: usize) -> Option<&'a [u8]> {
-        self.parser.value(*self.parser.query.outputs.get(index)?, self.record)
-    }
 }
 
 impl Parser {
@@ -68,18 +44,17 @@ impl Parser {
             tests: query.tests.clone(),
             plan: query.plan.clone(),
             names: None,
-            spans: vec![Span::ABSENT; query.plan.slot_count],
-            scratch: Vec::new(),
-            facts_len: 0,
+            outputs: Vec::new(),
+            rows: Rows::default(),
             path: Vec::new(),
-            modified: std::time::UNIX_EPOCH,
+            modified: SystemTime::UNIX_EPOCH,
             screens: query.may_ignore_lines() || !query.greps.is_empty(),
-            sample_left: 0,
-            guesses_left: 0,
+            sample: Sample::default(),
             unproven: Vec::new(),
             tally: Tally::default(),
             query,
         };
+        parser.follow_plan();
         parser.take_tally();
         parser
     }
@@ -96,8 +71,8 @@ impl Parser {
     ) -> Result<(), Error> {
         file.path.clone_into(&mut self.path);
         self.modified = file.modified;
-        self.sample_left = if whole && !self.query.fields.is_empty() { SAMPLE_SIZE } else { 0 };
-        self.guesses_left = GUESSES;
+        let is_sampled = whole && !self.query.fields.is_empty();
+        self.sample = if is_sampled { Sample::OF_A_FILE } else { Sample::default() };
         self.use_names(header.filter(|_| self.query.header && self.query.kind.has_columns()))?;
         self.write_facts();
         Ok(())
@@ -107,14 +82,13 @@ impl Parser {
     /// any line may rename the columns.
     #[inline]
     pub fn wants_every_record(&self) -> bool {
-        self.sample_left > 0 || matches!(self.query.kind, Kind::W3c)
+        self.sample.wants_more() || matches!(self.query.kind, Kind::W3c)
     }
 
     /// A text that every selected record holds, in buffers where it is sound. It is the same for
     /// every file.
-    #[inline]
-    pub fn literal(&self) -> Option<&Finder<'static>> {
-        self.query.literal.as_ref().map(|literal| &literal.finder)
+    pub fn literal(&self) -> Option<&[u8]> {
+        self.query.literal.as_ref().map(|literal| literal.finder.needle())
     }
 
     /// False if a record in `chunk` might hold the literal in an escaped form.
@@ -124,9 +98,58 @@ impl Parser {
 
     /// The row of `record`, or `None` if it fails a filter or is no record at all.
     /// `key` is a SequenceFile's `@key`.
-    #[inline]
     pub fn select<'a>(&'a mut self, record: &'a [u8], key: Option<&'a [u8]>) -> Option<Row<'a>> {
-        self.selects(record, key).then_some(Row { parser: self, record })
+        let is_sampled = self.sample.wants_more();
+        if self.screens && self.skips(record) {
+            return None;
+        }
+        let screened = u64::from(self.holds_greps(record));
+        if screened == 0 && !is_sampled {
+            return None;
+        }
+        let invalid = self.plan.fill(&[record], key, &mut self.rows);
+        let selected = self.test(&[record], screened);
+        let noted = if is_sampled {
+            self.examine(record, invalid == 0);
+            1
+        } else {
+            self.admitted(&[record], selected)
+        };
+        self.note(&[record], noted, invalid, selected);
+        (selected != 0).then(|| self.rows.row(0, record, &self.outputs))
+    }
+
+    /// The same as [`select`](Parser::select) on each of `records` in turn, but about twice as
+    /// fast. Each has a tag of the caller's, such as its position, which `take` gets with its row.
+    #[inline]
+    pub fn select_each<'r, T: Copy + Default, E>(
+        &mut self,
+        records: impl IntoIterator<Item = (T, &'r [u8])>,
+        mut take: impl FnMut(T, &'r [u8], Row<'_>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let mut records = records.into_iter();
+        while self.wants_every_record() {
+            let Some((tag, record)) = records.next() else { return Ok(()) };
+            self.select(record, None).map_or(Ok(()), |row| take(tag, record, row))?;
+        }
+        let (mut tags, mut run) = ([T::default(); RUN], [&[][..]; RUN]);
+        loop {
+            let mut len = 0;
+            while len < RUN
+                && let Some((tag, record)) = records.next()
+            {
+                if !self.screens || (!self.query.ignores(record) && self.holds_greps(record)) {
+                    (tags[len], run[len]) = (tag, record);
+                    len += 1;
+                }
+            }
+            for index in rows::members(self.select_run(&run[..len])) {
+                take(tags[index], run[index], self.rows.row(index, run[index], &self.outputs))?;
+            }
+            if len < RUN {
+                return Ok(());
+            }
+        }
     }
 
     /// Samples a record that some piece of its file also selects from. Returns whether more are wanted.
@@ -134,15 +157,15 @@ impl Parser {
     /// For a file that is read in pieces, start it `whole` once more and give its first records
     /// here. The tally is then that of reading it in one go.
     pub fn sample(&mut self, record: &[u8], key: Option<&[u8]>) -> bool {
-        if self.sample_left > 0 && !self.skips(record) {
-            let valid = self.parse(record, key);
-            self.examine(record, valid);
+        if self.sample.wants_more() && !self.skips(record) {
+            let invalid = self.plan.fill(&[record], key, &mut self.rows);
+            self.examine(record, invalid == 0);
             // The split that owns the record tallies it, if it parses it.
-            if !(self.holds_greps(record) && self.is_admitted(record)) {
-                self.note(record, valid, false);
+            if !self.holds_greps(record) || self.admitted(&[record], 0) == 0 {
+                self.note(&[record], 1, invalid, 0);
             }
         }
-        self.sample_left > 0
+        self.sample.wants_more()
     }
 
     /// What was seen since the last call.
@@ -153,38 +176,15 @@ impl Parser {
         std::mem::replace(&mut self.tally, Tally::new(fields))
     }
 
-    fn selects(&mut self, record: &[u8], key: Option<&[u8]>) -> bool {
-        let sampled = self.sample_left > 0;
-        let mut selected = true;
-        if self.screens {
-            if self.skips(record) {
-                return false;
-            }
-            selected = self.holds_greps(record);
-            if !selected && !sampled {
-                return false;
-            }
+    /// The selected ones of records that passed the screens.
+    fn select_run(&mut self, run: &[&[u8]]) -> u64 {
+        if run.is_empty() {
+            return 0;
         }
-        let valid = self.parse(record, key);
-        selected &= self.tests.iter().all(|(field, test)| test.passes(self.value(*field, record)));
-        if sampled {
-            self.examine(record, valid);
-        }
-        if selected || sampled || self.is_admitted(record) {
-            self.note(record, valid, selected);
-        }
+        let invalid = self.plan.fill(run, None, &mut self.rows);
+        let selected = self.test(run, rows::first(run.len()));
+        self.note(run, self.admitted(run, selected), invalid, selected);
         selected
-    }
-
-    #[inline]
-    fn value<'a>(&'a self, field: usize, record: &'a [u8]) -> Option<&'a [u8]> {
-        self.spans[self.plan.slots[field]].get(record, &self.scratch)
-    }
-
-    #[inline(always)]
-    fn parse(&mut self, record: &[u8], key: Option<&[u8]>) -> bool {
-        self.scratch.truncate(self.facts_len);
-        self.plan.fill(record, key, &mut self.spans, &mut self.scratch)
     }
 
     #[inline]
@@ -192,9 +192,23 @@ impl Parser {
         self.query.greps.iter().all(|text| text.find(record).is_some())
     }
 
+    /// Those of `candidates` that pass every test.
     #[inline]
-    fn is_admitted(&self, record: &[u8]) -> bool {
-        self.query.literal.as_ref().is_none_or(|literal| literal.admits(record))
+    fn test(&self, run: &[&[u8]], candidates: u64) -> u64 {
+        self.tests.iter().fold(candidates, |passing, (field, test)| {
+            let slot = [self.plan.slots[*field]];
+            rows::filter(passing, |index| {
+                test.passes(self.rows.row(index, run[index], &slot).get(0))
+            })
+        })
+    }
+
+    /// The records that come here even if the caller leaves out those without the literal.
+    #[inline]
+    fn admitted(&self, run: &[&[u8]], selected: u64) -> u64 {
+        let all = rows::first(run.len());
+        let Some(literal) = &self.query.literal else { return all };
+        selected | rows::filter(all & !selected, |index| literal.admits(run[index]))
     }
 
     /// Whether `line` is no record. A `#Fields:` line takes effect here.
@@ -210,66 +224,35 @@ impl Parser {
         ignored
     }
 
-    #[inline(always)]
-    fn note(&mut self, record: &[u8], valid: bool, selected: bool) {
-        self.tally.parsed += 1;
-        self.tally.selected_any |= selected;
-        self.tally.invalid += u64::from(!valid);
-        for (&slot, field) in self.plan.slots.iter().zip(&mut self.tally.fields) {
-            if self.spans[slot].is_missing() {
-                field.note_missing(self.spans[slot], selected);
+    /// Tallies the records in `noted`.
+    #[inline]
+    fn note(&mut self, run: &[&[u8]], noted: u64, invalid: u64, selected: u64) {
+        let Self { plan, rows, tally, unproven, .. } = self;
+        tally.parsed += u64::from(noted.count_ones());
+        tally.selected_any |= selected != 0;
+        tally.invalid += u64::from((invalid & noted).count_ones());
+        for (&slot, field) in plan.slots.iter().zip(&mut tally.fields) {
+            for index in 0..run.len() {
+                let span = rows.spans[index * rows.width + slot];
+                if span.is_missing() && noted >> index & 1 == 1 {
+                    field.note_missing(span, selected >> index & 1 == 1);
+                }
             }
         }
-        if !self.unproven.is_empty() {
-            self.look_for_numbers(record);
-        }
-    }
-
-    #[cold]
-    fn look_for_numbers(&mut self, record: &[u8]) {
-        for &field in &self.unproven {
-            self.tally.fields[field].held_number = self.is_number(field, record);
-        }
-        self.unproven.retain(|&field| !self.tally.fields[field].held_number);
-    }
-
-    fn is_number(&self, field: usize, record: &[u8]) -> bool {
-        self.value(field, record).and_then(Sum::parse).is_some()
-    }
-
-    /// Takes `record` into the sample, and if it doesn't fit, guesses at its real format.
-    #[inline(never)]
-    fn examine(&mut self, record: &[u8], valid: bool) {
-        self.sample_left -= 1;
-        self.tally.sampled += 1;
-        let undivided = self.plan.divides_records()
-            && self.query.kind.separator().is_some_and(|separator| match separator {
-                [byte] => memchr::memchr(*byte, record).is_none(),
-                _ => memmem::find(record, separator).is_none(),
+        if !unproven.is_empty() {
+            unproven.retain(|&field| {
+                let holds = |index| rows.row(index, run[index], &plan.slots).holds_number(field);
+                tally.fields[field].held_number = rows::members(noted).any(holds);
+                !tally.fields[field].held_number
             });
-        self.tally.undivided += u64::from(undivided);
-        for (field, _) in self.tests.iter().filter(|(_, test)| test.text_bound().is_some()) {
-            // Logs write these where a number is missing.
-            if !matches!(self.value(*field, record), None | Some(b"" | b"-")) {
-                let is_number = self.is_number(*field, record);
-                self.tally.fields[*field].sampled_number |= is_number;
-                self.tally.fields[*field].sampled_text |= !is_number;
-            }
         }
-        let is_not_number = |(field, test): &(usize, Test)| {
-            test.compares_numbers() && !self.is_number(*field, record)
-        };
-        let fits = valid
-            && !undivided
-            && self.plan.slots.iter().all(|&slot| self.spans[slot] != Span::ABSENT)
-            && !self.tests.iter().any(is_not_number);
-        let all_fit = fits && self.guesses_left == GUESSES;
-        if all_fit && self.plan.slots.iter().all(|&slot| !self.spans[slot].is_missing()) {
-            self.sample_left = self.sample_left.saturating_sub(FIT_WORTH - 1);
-        } else if !fits && self.guesses_left > 0 && !record.is_empty() {
-            self.guesses_left -= 1;
-            self.tally.note_misfit(record);
-        }
+    }
+
+    /// Takes the record that was last parsed alone into the sample.
+    fn examine(&mut self, record: &[u8], is_valid: bool) {
+        let fields = self.rows.row(0, record, &self.plan.slots);
+        let parsed = Parsed { record, fields, is_valid, is_divided: self.plan.divides_records() };
+        self.sample.add(&self.query, &parsed, &mut self.tally);
     }
 
     /// Makes the plan fit a header or `#Fields:` line, unless it does already.
@@ -282,17 +265,24 @@ impl Parser {
             None => self.query.plan.clone(),
         };
         self.names = line.map(<[u8]>::to_vec);
-        self.spans.resize(self.plan.slot_count, Span::ABSENT);
+        self.follow_plan();
         Ok(())
+    }
+
+    fn follow_plan(&mut self) {
+        self.outputs = self.query.outputs.iter().map(|&field| self.plan.slots[field]).collect();
+        self.rows.fit(&self.plan);
     }
 
     fn write_facts(&mut self) {
         let file = FileFacts { path: &self.path, modified: self.modified };
-        self.scratch.clear();
+        let Rows { spans, width, scratch, facts_len } = &mut self.rows;
+        scratch.clear();
         for (slot, fact) in &self.plan.facts {
-            self.spans[*slot] = fact.write(&file, &mut self.scratch);
+            let span = fact.write(&file, scratch);
+            spans.chunks_mut(*width).for_each(|row| row[*slot] = span);
         }
-        self.facts_len = self.scratch.len();
+        *facts_len = scratch.len();
     }
 }
 

@@ -8,6 +8,7 @@ use crate::facts::Fact;
 use crate::format::Kind;
 use crate::header::Names;
 use crate::read::Reader;
+use crate::rows::Rows;
 use crate::span::Span;
 use crate::step::{Step, whole_number};
 
@@ -118,20 +119,17 @@ impl Plan {
         self.read > 0
     }
 
-    /// Fills every slot but those of facts. Returns false if the record is invalid.
+    /// Fills every slot but those of facts, for a run of records. Returns the invalid ones.
     #[inline]
-    pub(crate) fn fill(
-        &mut self,
-        record: &[u8],
-        key: Option<&[u8]>,
-        spans: &mut [Span],
-        scratch: &mut Vec<u8>,
-    ) -> bool {
-        let valid = self.read == 0 || self.reader.read(record, &mut spans[..self.read], scratch);
+    pub(crate) fn fill(&mut self, run: &[&[u8]], key: Option<&[u8]>, rows: &mut Rows) -> u64 {
+        rows.scratch.truncate(rows.facts_len);
+        let invalid = if self.read == 0 { 0 } else { self.reader.read(run, self.read, rows) };
         if self.has_more {
-            self.fill_more(record, key, spans, scratch);
+            for (record, spans) in run.iter().zip(rows.spans.chunks_mut(rows.width)) {
+                self.fill_more(record, key, spans, &mut rows.scratch);
+            }
         }
-        valid
+        invalid
     }
 
     fn fill_more(&self, record: &[u8], key: Option<&[u8]>, spans: &mut [Span], out: &mut Vec<u8>) {

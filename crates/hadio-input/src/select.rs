@@ -19,7 +19,7 @@ impl Selector {
     /// A selector that has seen nothing yet.
     pub fn new(selection: &Selection) -> Self {
         let parser = selection.parser();
-        let matching = parser.literal().map(|literal| Index::new(literal.needle()));
+        let matching = parser.literal().map(Index::new);
         Self { parser, all: Index::new(b""), matching }
     }
 
@@ -41,22 +41,21 @@ impl Selector {
                 parser.select(record.bytes, record.key).map_or(Ok(()), |row| take(record, row))
             });
         };
-        let mut offer = |parser: &mut Parser, record: hadio_lines::Record<'_>| match parser
-            .select(record.bytes, None)
-        {
-            Some(row) => take(&Record::from(record), row),
-            None => Ok(()),
-        };
         let mut index = &mut self.all;
         if let Some(matching) =
             self.matching.as_mut().filter(|_| parser.literal_is_sound_in(records.rest()))
         {
             while let Some(record) = parser.wants_every_record().then(|| records.next()).flatten() {
-                offer(parser, record)?;
+                let row = parser.select(record.bytes, None);
+                row.map_or(Ok(()), |row| take(&record.into(), row))?;
             }
             index = matching;
         }
-        records.indexed(index).try_for_each(|record| offer(parser, record))
+        parser.select_each(
+            records.indexed(index).map(|record| (record.position, record.bytes)),
+            #[inline(always)]
+            |position, bytes, row| take(&Record { bytes, key: None, position }, row),
+        )
     }
 
     /// What did not fit, for [`Input::review`].

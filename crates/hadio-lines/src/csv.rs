@@ -1,9 +1,37 @@
 //! Where a CSV record ends. A quote opens only at the start of a field, blanks aside, and `""`
 //! inside is a quote.
 
+use fearless_simd::{Level, Simd, dispatch};
 use memchr::{memchr, memrchr};
 
 use crate::delimiter::{Span, line};
+use crate::hits::{Hits, Wanted};
+
+/// Whether no line of `text` ends within quotes, so that each is a record. That is the common case,
+/// and finding it out is faster than finding the records one by one.
+pub(crate) fn has_only_lines(text: &[u8], separator: u8) -> bool {
+    memchr(b'"', text).is_none()
+        || dispatch!(Level::new(), simd => no_line_ends_quoted(simd, text, separator))
+}
+
+#[inline(always)]
+fn no_line_ends_quoted<S: Simd>(simd: S, text: &[u8], separator: u8) -> bool {
+    let (mut hits, mut at, mut start) = (Hits::new(), 0, 0);
+    while at < text.len() {
+        let (stride_end, found) = hits.find(simd, text, at, Wanted::Newlines);
+        for (block, mut mask) in found {
+            while mask != 0 {
+                let end = block + mask.trailing_zeros() as usize;
+                if ends_quoted(&text[start..end], false, separator) {
+                    return false;
+                }
+                (start, mask) = (end + 1, mask & (mask - 1));
+            }
+        }
+        at = stride_end;
+    }
+    !ends_quoted(&text[start..], false, separator)
+}
 
 /// `None` if the record is unfinished, or [has a stray quote](has_stray_quote).
 pub(crate) fn record(text: &[u8], start: usize, separator: u8) -> Option<Span> {
@@ -56,12 +84,17 @@ fn is_at_edge<'a>(mut bytes: impl Iterator<Item = &'a u8>, separator: u8) -> boo
     bytes.find(|&&byte| byte == separator || byte != b' ').is_none_or(|&byte| byte == separator)
 }
 
-fn ends_quoted(line: &[u8], mut quoted: bool, separator: u8) -> bool {
-    let Some(last) = memrchr(b'"', line) else { return quoted };
+#[inline(always)]
+fn ends_quoted(line: &[u8], quoted: bool, separator: u8) -> bool {
+    let last = if line.ends_with(b"\"") { Some(line.len() - 1) } else { memrchr(b'"', line) };
+    let Some(last) = last else { return quoted };
     // After an ordinary byte a lone quote closes a field or is data, so the earlier ones don't matter.
-    if last > 0 && !matches!(line[last - 1], b'"' | b' ') && line[last - 1] != separator {
-        return false;
-    }
+    let is_settled =
+        last > 0 && !matches!(line[last - 1], b'"' | b' ') && line[last - 1] != separator;
+    !is_settled && follow_quotes(line, quoted, separator)
+}
+
+fn follow_quotes(line: &[u8], mut quoted: bool, separator: u8) -> bool {
     let mut from = 0;
     while let Some(at) = memchr(b'"', &line[from..]).map(|found| from + found) {
         from = at + 1;
@@ -74,4 +107,26 @@ fn ends_quoted(line: &[u8], mut quoted: bool, separator: u8) -> bool {
         }
     }
     quoted
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_has_only_lines_if_its_records_are_its_lines() {
+        let mut random = fastrand::Rng::with_seed(5);
+        let pieces = ["a", ",", " ", "\"", "\"\"", "\n", "\r\n", "\r", ",\"b\"\n"];
+        for _ in 0..5000 {
+            let mut text = "a,\"b\"\n".repeat(random.choice([0, 3, 10]).unwrap());
+            let plain = text.len();
+            text.extend((0..random.usize(..12)).map(|_| pieces[random.usize(..pieces.len())]));
+            text.push('\n');
+            let text = text.as_bytes();
+            let mut lines =
+                std::iter::successors(line(text, plain, plain), |it| line(text, it.end, it.end));
+            let expected = lines.all(|line| record(text, line.start, b',') == Some(line));
+            assert_eq!(has_only_lines(text, b','), expected, "{}", text[plain..].escape_ascii());
+        }
+    }
 }

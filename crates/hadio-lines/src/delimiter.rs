@@ -85,8 +85,22 @@ impl Delimiter {
         matches!(self.0, Kind::Bytes(_)).then(|| self.terminator())
     }
 
-    pub(crate) fn is_newline(&self) -> bool {
-        matches!(self.0, Kind::Newline)
+    /// The end of the first line to reach `target`, or else of the last whole one, if the records
+    /// up to there are simply lines.
+    pub(crate) fn plain_lines(&self, text: &[u8], target: usize, more: bool) -> Option<usize> {
+        if self.custom().is_some() {
+            return None;
+        }
+        let lines = settled(text, more);
+        let end = match line(lines, 0, target - 1) {
+            Some(span) => span.end,
+            None if more => memchr::memrchr2(b'\n', b'\r', lines).map_or(0, |at| at + 1),
+            None => text.len(),
+        };
+        match self.0 {
+            Kind::Csv { separator } => csv::has_only_lines(&text[..end], separator).then_some(end),
+            _ => Some(end),
+        }
     }
 
     /// The distance from a record's anchor to its first byte.

@@ -32,6 +32,7 @@
 mod chunk;
 mod csv;
 mod delimiter;
+mod hits;
 mod index;
 mod options;
 mod position;

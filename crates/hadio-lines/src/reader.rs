@@ -3,7 +3,7 @@ use std::ops::Range;
 
 use hadio_codec::{BlockDecoder, Receipt, Refill, Splittable};
 
-use crate::delimiter::{Span, line, settled};
+use crate::delimiter::Span;
 use crate::source::{Source, run_start};
 use crate::window::Window;
 use crate::{Chunk, Options, Position, Record, RecordTooLong, Records, StrayQuote};
@@ -229,9 +229,10 @@ impl<R: Refill> Reader<R> {
 
         let shortest_refused =
             self.options.skip_length.unwrap_or(usize::MAX).min(self.options.max_record);
-        let listed = !delimiter.is_newline() || text.len() >= shortest_refused;
+        let none_is_refused = text.len() < shortest_refused;
+        let lines = none_is_refused.then(|| delimiter.plain_lines(text, target, more)).flatten();
+        let (listed, mut end) = (lines.is_none(), lines.unwrap_or(0));
         self.spans.clear();
-        let mut end = 0;
         if listed {
             while end < target.min(text.len()) {
                 let last = (!more).then_some(Span::unterminated(text, end));
@@ -256,13 +257,6 @@ impl<R: Refill> Reader<R> {
                 }
                 end = span.end;
             }
-        } else {
-            let lines = settled(text, more);
-            end = match line(lines, 0, target - 1) {
-                Some(span) => span.end,
-                None if more => memchr::memrchr2(b'\n', b'\r', lines).map_or(0, |at| at + 1),
-                None => text.len(),
-            };
         }
         if end == 0 {
             return Ok(None);

@@ -6,15 +6,28 @@ use fearless_simd::Simd;
 use super::scan::{BLOCK, Marks, Text, between};
 use crate::span::Span;
 
+/// Takes the values of `columns`, and says whether the record is valid.
+#[inline(always)]
+pub(super) fn read<S: Simd>(
+    text: Text<'_, S>,
+    separator: u8,
+    columns: &[usize],
+    marks: &mut Marks,
+    spans: &mut [Span],
+    scratch: &mut Vec<u8>,
+) -> bool {
+    if !mark(text, separator, columns.last().copied().unwrap_or(0), marks) {
+        return false;
+    }
+    pick(marks, text.bytes, columns, spans);
+    spans.iter_mut().for_each(|span| unquote(span, text.bytes, scratch));
+    true
+}
+
 /// Marks the separators outside quotes, at least as far as the one that ends column `last`.
 /// Returns false if a quote anywhere is left open, or is followed by more text.
 #[inline(always)]
-pub(super) fn mark<S: Simd>(
-    text: Text<'_, S>,
-    separator: u8,
-    last: usize,
-    marks: &mut Marks,
-) -> bool {
+fn mark<S: Simd>(text: Text<'_, S>, separator: u8, last: usize, marks: &mut Marks) -> bool {
     marks.clear();
     // Each carries the last bit of one block into the next.
     let (mut inside, mut may_open, mut just_closed) = (false, 1, 0);
@@ -71,9 +84,23 @@ fn mark_bytewise(record: &[u8], separator: u8, last: usize, marks: &mut Marks) -
     state != State::Quoted
 }
 
+/// Takes `columns` from between marked separators.
+#[inline(always)]
+fn pick(marks: &Marks, record: &[u8], columns: &[usize], spans: &mut [Span]) {
+    let marks = marks.as_slice();
+    for (span, &column) in spans.iter_mut().zip(columns) {
+        let end = marks.get(column).map_or(record.len(), |&mark| mark as usize);
+        *span = match column.checked_sub(1).map(|before| marks.get(before)) {
+            None => Span::new(0, end),
+            Some(Some(&mark)) => Span::new(mark as usize + 1, end),
+            Some(None) => Span::ABSENT,
+        };
+    }
+}
+
 /// Narrows a column of a valid record to its value.
 #[inline]
-pub(super) fn unquote(span: &mut Span, record: &[u8], scratch: &mut Vec<u8>) {
+fn unquote(span: &mut Span, record: &[u8], scratch: &mut Vec<u8>) {
     let Some(column @ [b'"' | b' ', ..]) = span.get(record, &[]) else { return };
     let blanks = column.iter().take_while(|&&byte| byte == b' ').count();
     let [b'"', inner @ .., b'"'] = column[blanks..].trim_ascii_end() else { return };

@@ -14,6 +14,7 @@ use regex::bytes::{CaptureLocations, Regex};
 
 use self::scan::{Marks, Text};
 use crate::format::Kind;
+use crate::rows::Rows;
 use crate::span::Span;
 
 #[derive(Debug, Clone)]
@@ -60,92 +61,98 @@ impl Reader {
         Reader { method, columns, marks: Marks::default(), level: Level::new() }
     }
 
-    /// Sets every span. If the record is invalid, they are all absent and the result is false.
-    #[inline]
-    pub(crate) fn read(
-        &mut self,
-        record: &[u8],
-        spans: &mut [Span],
-        scratch: &mut Vec<u8>,
-    ) -> bool {
-        // Marks are 32 bits wide.
-        let valid = u32::try_from(record.len()).is_ok()
-            && match self.method {
-                Method::Byte(separator) => self.read_separated(separator, record, spans),
-                _ => self.read_other(record, spans, scratch),
-            };
-        if !valid {
-            spans.fill(Span::ABSENT);
-        }
-        valid
-    }
-
-    #[inline]
-    fn read_separated(&mut self, separator: u8, record: &[u8], spans: &mut [Span]) -> bool {
-        let Reader { columns, marks, level, .. } = self;
-        let last = columns.last().copied().unwrap_or(0);
-        dispatch!(*level, simd => separated::mark(Text::new(simd, record, &mut None), separator, last, marks));
-        separated::pick(marks, record, columns, spans);
-        true
-    }
-
-    fn read_other(&mut self, record: &[u8], spans: &mut [Span], scratch: &mut Vec<u8>) -> bool {
+    /// Sets the first `count` spans of each record's row. Returns the invalid records, in whose
+    /// rows they are all absent.
+    pub(crate) fn read(&mut self, run: &[&[u8]], count: usize, rows: &mut Rows) -> u64 {
         let Reader { method, columns, marks, level } = self;
-        // Runs a reader that is compiled once for each instruction set.
-        macro_rules! vectorised {
-            ($read:path, $($argument:expr),*) => {
-                dispatch!(*level, simd => $read(Text::new(simd, record, &mut None), $($argument),*))
+        let columns = &columns[..];
+        let (width, all_spans, scratch) = (rows.width, &mut rows.spans[..], &mut rows.scratch);
+        // Compiles a loop over the run for each instruction set. The body says if a record is valid.
+        macro_rules! each {
+            (|$text:ident, $spans:ident| $read:expr) => {
+                dispatch!(*level, simd => {
+                    let mut invalid = 0;
+                    for (index, record) in run.iter().enumerate() {
+                        let mut room = None;
+                        let $text = Text::new(simd, record, &mut room);
+                        let $spans = &mut all_spans[index * width..][..count];
+                        // Marks are 32 bits wide.
+                        if u32::try_from(record.len()).is_err() || !$read {
+                            $spans.fill(Span::ABSENT);
+                            invalid |= 1 << index;
+                        }
+                    }
+                    invalid
+                })
             };
         }
         match method {
-            &mut Method::Byte(separator) => return self.read_separated(separator, record, spans),
-            Method::Bytes(separator) => separated::read_long(separator, record, columns, spans),
-            Method::Hive => {
-                self.read_separated(1, record, spans);
-                for span in spans.iter_mut().filter(|span| span.get(record, &[]) == Some(br"\N")) {
-                    *span = Span::NULL;
-                }
+            &mut Method::Byte(separator) => each!(|text, spans| {
+                separated::read(text, separator, columns, spans);
+                true
+            }),
+            Method::Bytes(separator) => each!(|text, spans| {
+                separated::read_long(separator, text.bytes, columns, spans);
+                true
+            }),
+            Method::Hive => each!(|text, spans| {
+                separated::read(text, 1, columns, spans);
+                separated::read_nulls(text.bytes, spans);
+                true
+            }),
+            &mut Method::Csv(separator) => {
+                each!(|text, spans| csv::read(text, separator, columns, marks, spans, scratch))
             }
-            Method::Csv(separator) => {
-                let last = columns.last().copied().unwrap_or(0);
-                if !vectorised!(csv::mark, *separator, last, marks) {
-                    return false;
-                }
-                separated::pick(marks, record, columns, spans);
-                spans.iter_mut().for_each(|span| csv::unquote(span, record, scratch));
-            }
-            Method::Space => _ = vectorised!(space::read, false, columns, spans, scratch),
+            Method::Space => each!(|text, spans| {
+                space::read(text, false, columns, spans, scratch);
+                true
+            }),
             Method::Combined => {
-                return vectorised!(combined::read, columns, spans, scratch).is_some();
+                each!(|text, spans| combined::read(text, columns, spans, scratch).is_some())
             }
             // CloudFront separates with tabs, and IIS with blanks.
-            &mut Method::W3c { width } => {
-                if memchr::memchr(b'\t', record).is_none() {
-                    return vectorised!(space::read, true, columns, spans, scratch) == width;
+            &mut Method::W3c { width: named } => each!(|text, spans| {
+                match memchr::memchr_iter(b'\t', text.bytes).count() {
+                    0 => space::read(text, true, columns, spans, scratch) == named,
+                    tabs => {
+                        separated::read(text, b'\t', columns, spans);
+                        tabs + 1 == named
+                    }
                 }
-                vectorised!(separated::mark, b'\t', width, marks);
-                separated::pick(marks, record, columns, spans);
-                return marks.as_slice().len() + 1 == width;
-            }
-            Method::Json(paths) => {
-                return vectorised!(json::mark_quotes, marks).is_some_and(|escaped| {
-                    json::read(paths, record, marks.as_slice(), escaped, spans, scratch)
-                });
-            }
+            }),
+            Method::Json(paths) => each!(|text, spans| {
+                json::mark_quotes(text, marks).is_some_and(|escaped| {
+                    json::read(paths, text.bytes, marks.as_slice(), escaped, spans, scratch)
+                })
+            }),
             Method::Logfmt(keys) => {
-                return vectorised!(logfmt::read, keys, spans, scratch).is_some();
+                each!(|text, spans| logfmt::read(text, keys, spans, scratch).is_some())
             }
             Method::Regex(regex, groups) => {
-                if regex.captures_read(groups, record).is_none() {
-                    return false;
-                }
-                for (span, column) in spans.iter_mut().zip(columns) {
-                    *span = groups.get(*column + 1).map_or(Span::NULL, |(a, b)| Span::new(a, b));
-                }
+                each!(|text, spans| read_groups(regex, groups, text.bytes, columns, spans))
             }
         }
-        true
     }
+
+    /// The first `count` values of a single record, or `None` if it is invalid.
+    pub(crate) fn read_alone(&mut self, record: &[u8], count: usize) -> Option<Rows> {
+        let mut rows = Rows { spans: vec![Span::ABSENT; count], width: count, ..Rows::default() };
+        (self.read(&[record], count, &mut rows) == 0).then_some(rows)
+    }
+}
+
+fn read_groups(
+    regex: &Regex,
+    groups: &mut CaptureLocations,
+    record: &[u8],
+    columns: &[usize],
+    spans: &mut [Span],
+) -> bool {
+    let is_match = regex.captures_read(groups, record).is_some();
+    for (span, column) in spans.iter_mut().zip(columns) {
+        *span = groups.get(column + 1).map_or(Span::NULL, |(start, end)| Span::new(start, end));
+    }
+    is_match
 }
 
 #[cfg(test)]
@@ -167,11 +174,8 @@ mod tests {
             for _ in 0..200 {
                 let piece = piece.replace('x', &"x".repeat(random.usize(..20)));
                 let record = [start, &piece.repeat(random.usize(9..20)), end].concat();
-                let [a, b] = [&mut best, &mut baseline].map(|reader| {
-                    let mut spans = [Span::ABSENT; 2];
-                    reader.read(record.as_bytes(), &mut spans, &mut Vec::new());
-                    spans
-                });
+                let [a, b] = [&mut best, &mut baseline]
+                    .map(|reader| reader.read_alone(record.as_bytes(), 2).unwrap().spans);
                 assert!(a == b && !a[1].is_missing(), "{record}");
             }
         }

@@ -39,14 +39,14 @@ impl<'a, S: Simd> Text<'a, S> {
         Text { bytes, padded, simd }
     }
 
-    /// The block that starts at `at`, which must be within the record.
+    /// The block that starts at `at`, which must be 0 or within the record.
     #[inline(always)]
     pub(super) fn block(self, at: usize) -> Block<S> {
         let from = at.min(self.padded.len() - BLOCK);
         Block {
             lanes: u8x64::from_slice(self.simd, &self.padded[from..from + BLOCK]),
             overlap: (at - from) as u32,
-            within: u64::MAX >> BLOCK.saturating_sub(self.bytes.len() - at),
+            within: !u64::MAX.unbounded_shl((self.bytes.len() - at).min(BLOCK) as u32),
             simd: self.simd,
         }
     }
@@ -114,6 +114,26 @@ pub(super) fn between(mut quotes: u64, starts_inside: bool) -> u64 {
     }
     if starts_inside { !quotes } else { quotes }
 }
+
+/// The index of set bit number `rank`, from 0. There must be one.
+#[inline(always)]
+pub(super) fn nth_set_bit<S: Simd>(simd: S, bits: u64, rank: usize) -> usize {
+    let from_there = match simd.level() {
+        // Some processors with only AVX2 take hundreds of cycles for this.
+        #[cfg(target_arch = "x86_64")]
+        fearless_simd::Level::Avx512(token) => deposit(token, 1 << (rank % 64), bits),
+        _ => (0..rank).fold(bits, |bits, _| bits & bits.wrapping_sub(1)),
+    };
+    from_there.trailing_zeros() as usize
+}
+
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    #[inline(always)]
+    fn deposit(token: Avx512, bits: u64, places: u64) -> u64 {
+        std::arch::x86_64::_pdep_u64(bits, places)
+    }
+);
 
 #[inline(always)]
 fn compresses_in_one_step<S: Simd>(simd: S) -> bool {

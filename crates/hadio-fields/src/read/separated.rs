@@ -1,33 +1,94 @@
 //! Columns between separators, with no quoting.
 
+use std::hint::select_unpredictable;
+
 use fearless_simd::Simd;
 use memchr::memmem::Finder;
 
-use super::scan::{BLOCK, Marks, Text};
+use super::scan::{BLOCK, Text, nth_set_bit};
 use crate::span::Span;
 
-/// Marks the separators, at least as far as the one that ends column `last`.
+/// Takes `columns` from between separators of one byte.
 #[inline(always)]
-pub(super) fn mark<S: Simd>(text: Text<'_, S>, separator: u8, last: usize, marks: &mut Marks) {
-    marks.clear();
-    let mut at = 0;
-    while at < text.bytes.len() && marks.len() <= last {
-        marks.push(text.simd, at, text.block(at).equal(separator));
-        at += BLOCK;
+pub(super) fn read<S: Simd>(
+    text: Text<'_, S>,
+    separator: u8,
+    columns: &[usize],
+    spans: &mut [Span],
+) {
+    let mut ends = Ends::new(text, separator, 0, 0);
+    for (span, &column) in spans.iter_mut().zip(columns) {
+        let start = if column == 0 { 0 } else { ends.of(column - 1) + 1 };
+        *span =
+            if start > text.bytes.len() { Span::ABSENT } else { Span::new(start, ends.of(column)) };
     }
 }
 
-/// Takes `columns` from between marked separators.
-#[inline(always)]
-pub(super) fn pick(marks: &Marks, record: &[u8], columns: &[usize], spans: &mut [Span]) {
-    let marks = marks.as_slice();
-    for (span, &column) in spans.iter_mut().zip(columns) {
-        let end = marks.get(column).map_or(record.len(), |&mark| mark as usize);
-        *span = match column.checked_sub(1).map(|before| marks.get(before)) {
-            None => Span::new(0, end),
-            Some(Some(&mark)) => Span::new(mark as usize + 1, end),
-            Some(None) => Span::ABSENT,
-        };
+/// Blocks are loaded this many at a time. Which of them holds a column's end varies from record to
+/// record, and a branch on that would be mispredicted.
+const WINDOW: usize = 2;
+
+/// Finds the ends of ascending columns, and looks no further into the record than that takes.
+struct Ends<'a, S> {
+    text: Text<'a, S>,
+    separator: u8,
+    /// Where the window starts.
+    at: usize,
+    /// The separators in each block.
+    bits: [u64; WINDOW],
+    /// How many of the record's separators come before each block, and before the next window.
+    before: [usize; WINDOW + 1],
+}
+
+impl<'a, S: Simd> Ends<'a, S> {
+    #[inline(always)]
+    fn new(text: Text<'a, S>, separator: u8, at: usize, passed: usize) -> Self {
+        let (mut bits, mut before) = ([0; WINDOW], [passed; WINDOW + 1]);
+        if let Some(window) = text.bytes[at..].first_chunk::<{ WINDOW * BLOCK }>() {
+            let mut room = None;
+            let window = Text::new(text.simd, window, &mut room);
+            for (index, bits) in bits.iter_mut().enumerate() {
+                *bits = window.block(index * BLOCK).equal(separator);
+            }
+        } else {
+            for (index, bits) in bits.iter_mut().enumerate() {
+                if at + index * BLOCK < text.bytes.len() {
+                    *bits = text.block(at + index * BLOCK).equal(separator);
+                }
+            }
+        }
+        for index in 0..WINDOW {
+            before[index + 1] = before[index] + bits[index].count_ones() as usize;
+        }
+        Self { text, separator, at, bits, before }
+    }
+
+    /// The offset of the separator after `column`, or else the record's length.
+    #[inline(always)]
+    fn of(&mut self, column: usize) -> usize {
+        while column >= self.before[WINDOW] {
+            let next = self.at + WINDOW * BLOCK;
+            if next >= self.text.bytes.len() {
+                return self.text.bytes.len();
+            }
+            *self = Self::new(self.text, self.separator, next, self.before[WINDOW]);
+        }
+        let (mut at, mut bits, mut before) = (self.at, self.bits[0], self.before[0]);
+        for index in 1..WINDOW {
+            let is_reached = column >= self.before[index];
+            at += usize::from(is_reached) * BLOCK;
+            bits = select_unpredictable(is_reached, self.bits[index], bits);
+            before = select_unpredictable(is_reached, self.before[index], before);
+        }
+        at + nth_set_bit(self.text.simd, bits, column - before)
+    }
+}
+
+/// Hive writes a missing value as `\N`.
+#[inline]
+pub(super) fn read_nulls(record: &[u8], spans: &mut [Span]) {
+    for span in spans.iter_mut().filter(|span| span.get(record, &[]) == Some(br"\N")) {
+        *span = Span::NULL;
     }
 }
 

@@ -7,9 +7,10 @@ mod reports;
 mod selecting;
 mod sums;
 
+use std::convert::Infallible;
 use std::time::{Duration, UNIX_EPOCH};
 
-use hadio_fields::{Error, FileFacts, Format, Parser, Query, Selection};
+use hadio_fields::{Error, FileFacts, Format, Parser, Query, Row, Selection};
 
 fn query(format: &str, filters: &[&str], fields: &[&str]) -> Query {
     Query {
@@ -36,10 +37,26 @@ fn start(query: Query) -> Parser {
 }
 
 /// The row's first `width` values between bars, with `∅` for a missing one.
-fn row(parser: &mut Parser, record: &[u8], width: usize) -> Option<String> {
-    let row = parser.select(record, None)?;
+fn show(row: Row<'_>, width: usize) -> String {
     let values = (0..width).map(|index| row.get(index).map_or("∅".into(), String::from_utf8_lossy));
-    Some(values.collect::<Vec<_>>().join("|"))
+    values.collect::<Vec<_>>().join("|")
+}
+
+fn row(parser: &mut Parser, record: &[u8], width: usize) -> Option<String> {
+    Some(show(parser.select(record, None)?, width))
+}
+
+fn each_row<'a>(
+    parser: &mut Parser,
+    records: impl Iterator<Item = &'a [u8]>,
+    width: usize,
+) -> Vec<String> {
+    let mut rows = Vec::new();
+    let Ok(()) = parser.select_each(records.map(|record| ((), record)), |(), _, row| {
+        rows.push(show(row, width));
+        Ok::<_, Infallible>(())
+    });
+    rows
 }
 
 /// The rows of a whole file, and the review.
@@ -50,6 +67,6 @@ fn run(query: Query, text: &str) -> Result<(Vec<String>, Vec<String>), Error> {
     let header = has_header.then(|| lines.find(|line| !selection.ignores(line))).flatten();
     let mut parser = selection.parser();
     parser.start_file(&file("/logs/dt=1/a.log"), header, true)?;
-    let rows = lines.filter_map(|line| row(&mut parser, line, width)).collect();
+    let rows = each_row(&mut parser, lines, width);
     Ok((rows, selection.review(&parser.take_tally())?))
 }

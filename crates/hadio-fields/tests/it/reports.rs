@@ -1,6 +1,6 @@
 use hadio_fields::{Filter, Query, Selection, Tally};
 
-use crate::{file, query, row, run};
+use crate::{each_row, file, query, row, run};
 
 #[track_caller]
 fn check_error(query: Query, text: &str, wanted: &str) {
@@ -102,12 +102,15 @@ fn read_in_splits(
     for split in lines.chunks(size) {
         parser.start_file(&file("a"), None, whole).unwrap();
         let shortcut = shortcut && parser.literal_is_sound_in(&split.join(&b'\n'));
-        for line in split {
-            let holds = parser.literal().is_none_or(|literal| literal.find(line).is_some());
-            if holds || !shortcut || parser.wants_every_record() {
-                rows.extend(row(&mut parser, line, 1));
-            }
+        let literal = parser.literal().filter(|_| shortcut).unwrap_or_default().to_vec();
+        let mut lines = split.iter().copied();
+        while let Some(line) =
+            (parser.wants_every_record() || !shortcut).then(|| lines.next()).flatten()
+        {
+            rows.extend(row(&mut parser, line, 1));
         }
+        let holding = lines.filter(|line| memchr::memmem::find(line, &literal).is_some());
+        rows.extend(each_row(&mut parser, holding, 1));
         tallies.push(serde_json::to_string(&parser.take_tally()).unwrap());
     }
     let mut total = Tally::default();

@@ -1,6 +1,6 @@
 use hadio_fields::{Filter, Query, Selection};
 
-use crate::{file, query, row, start};
+use crate::{each_row, file, query, row, start};
 
 #[test]
 fn conditions() {
@@ -127,7 +127,8 @@ fn a_literal_never_hides_a_selected_record() {
     ] {
         let (mut parser, record) = (start(query(format, &[condition], &[])), record.as_bytes());
         assert!(parser.select(record, None).is_some(), "{condition}");
-        let found = parser.literal().is_none_or(|literal| literal.find(record).is_some());
+        let found =
+            parser.literal().is_none_or(|literal| memchr::memmem::find(record, literal).is_some());
         assert!(found || !parser.literal_is_sound_in(record), "{condition}");
     }
 }
@@ -135,7 +136,47 @@ fn a_literal_never_hides_a_selected_record() {
 #[test]
 fn escapes_of_other_bytes_leave_the_shortcut_open() {
     let parser = start(query("json", &["a~^click[0-9]"], &[]));
-    assert_eq!(parser.literal().unwrap().needle(), b"click");
+    assert_eq!(parser.literal().unwrap(), b"click");
     assert!(parser.literal_is_sound_in(br#"{"a":"\u00e9\u0026\"\/"}"#));
     assert!(start(query("tsv", &["0?q=go"], &[])).literal_is_sound_in(b"?q=%20%"));
+}
+
+#[test]
+fn selecting_many_records_at_once_is_the_same_as_one_by_one() {
+    let mut random = fastrand::Rng::with_seed(3);
+    for (format, pieces, filter, fields) in [
+        ("tsv", &["a", "7", "\t", "\t", "?q=%41", "#"][..], "2!=7", ["3?q", "@dt", "0:2", "9"]),
+        ("hive", &["a", "\x01", "\\N", "12"], "1>3", ["2", "@name", "1", "7"]),
+        ("csv", &["a", ",", ",", "\"\"", "\"b\"\"c\""], "1~^a?$", ["2", "@dt", "3", "0"]),
+        ("logfmt", &[" a=1", " b=\"x\\ny\"", " c", "\""], "a=1", ["b", "c", "@dt", "0"]),
+    ] {
+        let mut line = || -> String {
+            let length = random.choice([3, 12, 200]).unwrap();
+            (0..random.usize(..length)).map(|_| pieces[random.usize(..pieces.len())]).collect()
+        };
+        let lines: Vec<_> = (0..700).map(|_| line()).collect();
+        let lines = || lines.iter().map(String::as_bytes);
+        let query = Query { skip_prefixes: vec![b"#".into()], ..query(format, &[filter], &fields) };
+        let (mut single, mut many) = (start(query.clone()), start(query));
+        let rows: Vec<_> = lines().filter_map(|line| row(&mut single, line, 4)).collect();
+        assert!(rows.len() > 20, "{format}");
+        assert_eq!(each_row(&mut many, lines(), 4), rows, "{format}");
+        assert_eq!(many.take_tally(), single.take_tally(), "{format}");
+    }
+}
+
+#[test]
+fn separated_columns_are_those_of_a_plain_split_wherever_they_lie() {
+    let mut random = fastrand::Rng::with_seed(4);
+    for _ in 0..2000 {
+        let (len, spacing) = (random.usize(..450), random.choice([1, 3, 20, 150]).unwrap());
+        let byte = |at: usize| if random.u8(..spacing) == 0 { 0 } else { b'a' + at as u8 % 26 };
+        let record = String::from_utf8((0..len).map(byte).collect()).unwrap();
+        let all: Vec<_> = record.split('\0').collect();
+        let wanted = [(); 3].map(|()| random.usize(..all.len() + 2));
+        let names = wanted.map(|column| (column + 1).to_string());
+        let mut parser = start(query("sep \0", &[], &names.each_ref().map(String::as_str)));
+        let values = wanted.map(|column| *all.get(column).unwrap_or(&"∅"));
+        assert_eq!(row(&mut parser, record.as_bytes(), 3), Some(values.join("|")), "{record:?}");
+    }
 }

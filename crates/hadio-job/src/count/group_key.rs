@@ -11,20 +11,28 @@ use crate::shuffle::pairs::{put_number, take_number};
 const MARK: u8 = 0xff;
 
 /// The key of the first `fields` fields of `row`.
-#[inline]
+#[inline(always)]
 pub(super) fn of<'a>(row: &Row<'a>, fields: usize, scratch: &'a mut Vec<u8>) -> &'a [u8] {
+    match row.get(0) {
+        Some(value) if fields == 1 && is_bare(value) => value,
+        _ => joined(row, fields, scratch),
+    }
+}
+
+#[inline]
+fn is_bare(value: &[u8]) -> bool {
+    value.first() != Some(&MARK)
+}
+
+fn joined<'a>(row: &Row<'_>, fields: usize, scratch: &'a mut Vec<u8>) -> &'a [u8] {
     let Some(last) = fields.checked_sub(1) else { return &[] };
     let value = row.get(last);
-    let bare = value.filter(|value| value.first() != Some(&MARK));
-    if let (0, Some(value)) = (last, bare) {
-        return value;
-    }
     scratch.clear();
     for field in (0..last).map(|index| row.get(index)) {
         put_number(scratch, field.map_or(0, |field| field.len() as u64 + 1));
         scratch.extend_from_slice(field.unwrap_or_default());
     }
-    scratch.extend(bare.is_none().then_some(MARK));
+    scratch.extend((!value.is_some_and(is_bare)).then_some(MARK));
     scratch.extend_from_slice(value.unwrap_or_default());
     scratch
 }

@@ -99,7 +99,7 @@ impl Partial {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn update(
     groups: &mut Collector<'_, '_, Totals>,
     key: &[u8],
@@ -113,7 +113,7 @@ fn update(
     groups.upsert(key, change, create, apply)
 }
 
-#[inline]
+#[inline(always)]
 fn apply(totals: &mut Totals, change: impl FnOnce(&mut Totals)) {
     change(totals);
 }
@@ -161,6 +161,14 @@ struct Grouper<'a> {
 }
 
 impl Grouper<'_> {
+    /// [`add`](Self::add) for a count with no sums or distinct values.
+    #[inline(always)]
+    fn count(&mut self, row: Row<'_>) -> Result<(), Error> {
+        self.selected += 1;
+        let key = group_key::of(&row, self.by, &mut self.scratch);
+        update(&mut self.groups, key, |totals| totals.count += 1)
+    }
+
     #[inline]
     fn add(&mut self, row: Row<'_>) -> Result<(), Error> {
         self.selected += 1;
@@ -195,7 +203,15 @@ impl Sink for Mapper<'_> {
     fn batch(&mut self, _: &Source<'_>, batch: Batch<'_>) -> Result<(), Error> {
         let Self { selector, grouper } = self;
         if let Some(selector) = selector {
-            return selector.for_each(batch, |_, row| grouper.add(row));
+            return if grouper.not_numbers.is_empty() && grouper.distinct == 0 {
+                selector.for_each(
+                    batch,
+                    #[inline(always)]
+                    |_, row| grouper.count(row),
+                )
+            } else {
+                selector.for_each(batch, |_, row| grouper.add(row))
+            };
         }
         let count = batch.count() as u64;
         grouper.selected += count;

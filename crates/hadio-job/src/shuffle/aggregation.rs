@@ -10,9 +10,10 @@ use std::sync::{Arc, Mutex};
 use foldhash::fast::RandomState;
 use hadio_input::Workers;
 
-use super::pairs::{put_bytes, take_bytes};
+use super::pairs::take_bytes;
+use super::probe::Probe;
 use super::spill::{Extent, Spill};
-use super::table::{Table, hash};
+use super::table::Table;
 use crate::{Error, Value, lock};
 
 const BUCKETS: usize = 256;
@@ -62,8 +63,8 @@ struct Page {
 
 impl Page {
     #[inline(always)]
-    fn put(&mut self, key: &[u8], value: &impl Value) {
-        put_bytes(&mut self.bytes, key);
+    fn put(&mut self, key: Probe<'_>, value: &impl Value) {
+        key.put(&mut self.bytes);
         value.encode(&mut self.bytes);
         self.records += 1;
     }
@@ -161,7 +162,7 @@ impl<'a, V: Value> Aggregation<'a, V> {
         while !page.is_empty() {
             let pair = take_bytes(&mut page).and_then(|key| Some((key, V::decode(&mut page)?)));
             let Some((key, value)) = pair else { return Err(Error::Undecodable) };
-            table.upsert(key, value, |value| value, self.combine);
+            table.upsert(Probe::new(key), value, |value| value, self.combine);
         }
         Ok(())
     }
@@ -177,7 +178,9 @@ impl<'a, V: Value> Aggregation<'a, V> {
             BUCKETS,
             || Ok((state(), Table::new())),
             |(state, table), bucket| {
-                self.drain_bucket(bucket, table, &mut |key, value| take(state, key, value))
+                self.drain_bucket(bucket, table, &mut |key, value| {
+                    key.with_bytes(|key| take(state, key, value))
+                })
             },
         )?;
         Ok(states.into_iter().map(|(state, _)| state).collect())
@@ -187,7 +190,7 @@ impl<'a, V: Value> Aggregation<'a, V> {
         &self,
         bucket: usize,
         table: &mut Table<V>,
-        take: &mut impl FnMut(&[u8], V) -> Result<(), Error>,
+        take: &mut impl FnMut(Probe<'_>, V) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let Bucket { pages, spilled, .. } = mem::take(&mut *lock(&self.buckets[bucket]));
         // A bucket with too many keys for memory is dealt out again, under another hash.
@@ -248,7 +251,7 @@ impl<V: Value> Collector<'_, '_, V> {
     }
 
     /// Like `emit` of `create(item)`, but a known key's value is changed in place.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn upsert<T>(
         &mut self,
         key: &[u8],
@@ -256,6 +259,7 @@ impl<V: Value> Collector<'_, '_, V> {
         create: impl FnOnce(T) -> V,
         change: impl FnOnce(&mut V, T),
     ) -> Result<(), Error> {
+        let key = Probe::new(key);
         if self.bypass > 0 {
             self.bypass -= 1;
             return self.dealer.deal(key, &create(item));
@@ -282,8 +286,8 @@ impl<V: Value> Collector<'_, '_, V> {
 
 impl<V: Value> Dealer<'_, '_, V> {
     #[inline(always)]
-    fn deal(&mut self, key: &[u8], value: &V) -> Result<(), Error> {
-        let bucket = hash(&self.aggregation.hasher, key) as usize % BUCKETS;
+    fn deal(&mut self, key: Probe<'_>, value: &V) -> Result<(), Error> {
+        let bucket = key.hash(&self.aggregation.hasher) as usize % BUCKETS;
         // A guess at the encoded size; a larger value just makes the page grow.
         if self.pages[bucket].bytes.len() + key.len() + 32 > self.page_size {
             self.turn_page(bucket)?;

@@ -7,6 +7,7 @@ mod aggregation;
 pub(crate) mod frame;
 mod merge;
 pub(crate) mod pairs;
+mod probe;
 mod run;
 mod sorter;
 mod spill;

@@ -1,50 +1,62 @@
-use std::hash::{BuildHasher, Hasher};
-
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
+use super::pairs::{put_bytes, take_bytes};
+use super::probe::Probe;
 use crate::Value;
 
 /// With few keys the index stays nearly empty, so that a lookup all but never has a second probe to mispredict.
 const SPARSE: usize = 896;
 
-/// A map from borrowed byte keys to values. Keys lie end to end, so a new one costs no allocation.
+/// A map from borrowed byte keys to values. A new key costs no allocation.
 pub(super) struct Table<V> {
     hasher: RandomState,
     index: HashTable<u32>,
     entries: Vec<Entry<V>>,
+    /// The long keys, each behind its length.
     keys: Vec<u8>,
     /// What the values hold outside `entries`.
     heap: usize,
 }
 
 struct Entry<V> {
-    hash: u64,
-    key_start: usize,
-    key_end: usize,
+    key: Stored,
     value: V,
 }
 
-#[inline]
-pub(super) fn hash(hasher: &RandomState, key: &[u8]) -> u64 {
-    let mut state = hasher.build_hasher();
-    state.write(key);
-    state.finish()
-}
+/// A packed key, or else a long one's place in [`Table::keys`], [`LONG`] and its hash.
+#[derive(Clone, Copy, PartialEq)]
+struct Stored([u64; 2]);
 
-/// Most keys are short, and for an empty one `memcmp` takes a hundred nanoseconds on some processors.
-#[inline(always)]
-fn same(a: &[u8], b: &[u8]) -> bool {
-    fn ends<const N: usize>(bytes: &[u8]) -> (Option<&[u8; N]>, Option<&[u8; N]>) {
-        (bytes.first_chunk(), bytes.last_chunk())
+/// The lowest byte, which in a packed key is its length.
+const LONG: u8 = u8::MAX;
+
+impl Stored {
+    #[inline(always)]
+    fn packed(packed: u128) -> Self {
+        Self([packed as u64, (packed >> 64) as u64])
     }
-    a.len() == b.len()
-        && match a.len() {
-            0..4 => a.iter().zip(b).all(|(a, b)| a == b),
-            4..8 => ends::<4>(a) == ends(b),
-            8..=16 => ends::<8>(a) == ends(b),
-            _ => a == b,
+
+    #[inline(always)]
+    fn long(start: usize, hash: u64) -> Self {
+        Self([(start as u64) << 8 | u64::from(LONG), hash])
+    }
+
+    #[inline(always)]
+    fn long_hash(self) -> Option<u64> {
+        (self.0[0] as u8 == LONG).then_some(self.0[1])
+    }
+
+    #[inline(always)]
+    fn probe(self, keys: &[u8]) -> Probe<'_> {
+        let [low, high] = self.0;
+        match self.long_hash() {
+            Some(_) => {
+                Probe::Long(take_bytes(&mut &keys[(low >> 8) as usize..]).unwrap_or_default())
+            }
+            None => Probe::Packed(u128::from(low) | u128::from(high) << 64),
         }
+    }
 }
 
 impl<V: Value> Table<V> {
@@ -69,46 +81,64 @@ impl<V: Value> Table<V> {
     }
 
     /// Stores `create(item)` under a new key; under a known one, calls `change` and returns true.
-    #[inline]
+    #[inline(always)]
     pub(super) fn upsert<T>(
         &mut self,
-        key: &[u8],
+        key: Probe<'_>,
         item: T,
         create: impl FnOnce(T) -> V,
         change: impl FnOnce(&mut V, T),
     ) -> bool {
-        let hash = hash(&self.hasher, key);
+        let hash = key.hash(&self.hasher);
         let Self { index, entries, keys, heap, .. } = self;
-        let is_key = |&at: &u32| {
-            let entry = &entries[at as usize];
-            entry.hash == hash && same(&keys[entry.key_start..entry.key_end], key)
+        let stored = |&at: &u32| entries[at as usize].key;
+        let found = match key {
+            Probe::Packed(packed) => index.find(hash, |at| stored(at) == Stored::packed(packed)),
+            Probe::Long(key) => index.find(hash, |at| {
+                stored(at).long_hash() == Some(hash)
+                    && matches!(stored(at).probe(keys), Probe::Long(known) if known == key)
+            }),
         };
-        if let Some(&at) = index.find(hash, is_key) {
-            let value = &mut entries[at as usize].value;
-            *heap = heap.saturating_sub(value.heap_size());
-            change(value, item);
-            *heap += value.heap_size();
-            return true;
-        }
-        let (key_start, value) = (keys.len(), create(item));
-        keys.extend_from_slice(key);
+        let Some(&at) = found else {
+            self.insert(key, hash, create(item));
+            return false;
+        };
+        let value = &mut entries[at as usize].value;
+        *heap = heap.saturating_sub(value.heap_size());
+        change(value, item);
         *heap += value.heap_size();
-        index.insert_unique(hash, entries.len() as u32, |&at| entries[at as usize].hash);
-        entries.push(Entry { hash, key_start, key_end: keys.len(), value });
-        false
+        true
+    }
+
+    #[inline]
+    fn insert(&mut self, key: Probe<'_>, hash: u64, value: V) {
+        let Self { hasher, index, entries, keys, heap } = self;
+        let key = match key {
+            Probe::Packed(packed) => Stored::packed(packed),
+            Probe::Long(key) => {
+                let start = keys.len();
+                put_bytes(keys, key);
+                Stored::long(start, hash)
+            }
+        };
+        *heap += value.heap_size();
+        index.insert_unique(hash, entries.len() as u32, |&at| {
+            let key = entries[at as usize].key;
+            key.long_hash().unwrap_or_else(|| key.probe(keys).hash(hasher))
+        });
+        entries.push(Entry { key, value });
     }
 
     /// Hands over every pair, and keeps the allocations.
     #[inline]
     pub(super) fn drain<E>(
         &mut self,
-        mut take: impl FnMut(&[u8], V) -> Result<(), E>,
+        mut take: impl FnMut(Probe<'_>, V) -> Result<(), E>,
     ) -> Result<(), E> {
         self.index.clear();
         self.heap = 0;
         let keys = &self.keys;
-        let result =
-            self.entries.drain(..).try_for_each(|e| take(&keys[e.key_start..e.key_end], e.value));
+        let result = self.entries.drain(..).try_for_each(|e| take(e.key.probe(keys), e.value));
         self.keys.clear();
         result
     }

@@ -1,0 +1,75 @@
+//! A look at each file's first records, so that a wrong format never looks like an answer.
+
+use memchr::memmem;
+
+use crate::filter::Test;
+use crate::selection::Compiled;
+use crate::span::Span;
+use crate::{Row, Tally};
+
+/// How many of a file's first records are parsed even if a filter would pass them over.
+const SIZE: u32 = 32;
+/// While all have every field, each counts for this many, so that sampling costs small files little.
+const FIT_WORTH: u32 = 8;
+/// How many of those that don't fit are examined for their real format.
+const GUESSES: u32 = 4;
+
+/// By default, it wants no record.
+#[derive(Debug, Default)]
+pub(crate) struct Sample {
+    left: u32,
+    guesses_left: u32,
+}
+
+/// One record, as it was parsed.
+pub(crate) struct Parsed<'a> {
+    pub(crate) record: &'a [u8],
+    /// Every field that the query gives or tests.
+    pub(crate) fields: Row<'a>,
+    pub(crate) is_valid: bool,
+    /// Whether the query needs it cut into columns.
+    pub(crate) is_divided: bool,
+}
+
+impl Sample {
+    pub(crate) const OF_A_FILE: Self = Self { left: SIZE, guesses_left: GUESSES };
+
+    #[inline]
+    pub(crate) fn wants_more(&self) -> bool {
+        self.left > 0
+    }
+
+    /// Takes a record in, and if it doesn't fit, guesses at its real format.
+    pub(crate) fn add(&mut self, query: &Compiled, parsed: &Parsed<'_>, tally: &mut Tally) {
+        let &Parsed { record, fields, is_valid, is_divided } = parsed;
+        self.left -= 1;
+        tally.sampled += 1;
+        let undivided = is_divided
+            && query.kind.separator().is_some_and(|separator| match separator {
+                [byte] => memchr::memchr(*byte, record).is_none(),
+                _ => memmem::find(record, separator).is_none(),
+            });
+        tally.undivided += u64::from(undivided);
+        for &(field, _) in query.tests.iter().filter(|(_, test)| test.text_bound().is_some()) {
+            // Logs write these where a number is missing.
+            if !matches!(fields.get(field), None | Some(b"" | b"-")) {
+                let is_number = fields.holds_number(field);
+                tally.fields[field].sampled_number |= is_number;
+                tally.fields[field].sampled_text |= !is_number;
+            }
+        }
+        let is_not_number =
+            |(field, test): &(usize, Test)| test.compares_numbers() && !fields.holds_number(*field);
+        let fits = is_valid
+            && !undivided
+            && fields.spans().all(|span| span != Span::ABSENT)
+            && !query.tests.iter().any(is_not_number);
+        let all_fit = fits && self.guesses_left == GUESSES;
+        if all_fit && !fields.spans().any(Span::is_missing) {
+            self.left = self.left.saturating_sub(FIT_WORTH - 1);
+        } else if !fits && self.guesses_left > 0 && !record.is_empty() {
+            self.guesses_left -= 1;
+            tally.note_misfit(record);
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! A key that is ready to be looked up. Most keys are short, and those are hashed, compared and
+//! copied as one number.
+
+use std::hash::{BuildHasher, Hasher};
+
+use foldhash::fast::RandomState;
+
+use super::pairs::put_bytes;
+
+const LONGEST_PACKED: usize = size_of::<u128>() - 1;
+
+#[derive(Clone, Copy)]
+pub(super) enum Probe<'a> {
+    /// In little-endian order: the length, the bytes, then zeros. That starts as [`put_bytes`] would.
+    Packed(u128),
+    Long(&'a [u8]),
+}
+
+impl<'a> Probe<'a> {
+    #[inline(always)]
+    pub(super) fn new(key: &'a [u8]) -> Self {
+        let len = key.len();
+        // Two loads that overlap cover every length from one load's to twice that.
+        let bytes = if len > LONGEST_PACKED {
+            return Self::Long(key);
+        } else if let (Some(&first), Some(&last)) = (key.first_chunk(), key.last_chunk()) {
+            let rest = u64::from_le_bytes(last) >> 8 >> (8 * (LONGEST_PACKED - len));
+            u128::from(u64::from_le_bytes(first)) | u128::from(rest) << 64
+        } else if let (Some(&first), Some(&last)) = (key.first_chunk(), key.last_chunk()) {
+            let [first, last] = [first, last].map(|half| u64::from(u32::from_le_bytes(half)));
+            u128::from(first | last << (8 * (len - 4)))
+        } else if len > 0 {
+            let at = |index: usize| u32::from(key[index]) << (8 * index);
+            u128::from(at(0) | at(len / 2) | at(len - 1))
+        } else {
+            0
+        };
+        Self::Packed(bytes << 8 | len as u128)
+    }
+
+    #[inline(always)]
+    pub(super) fn hash(self, hasher: &RandomState) -> u64 {
+        let mut state = hasher.build_hasher();
+        match self {
+            Self::Packed(packed) => state.write_u128(packed),
+            Self::Long(key) => state.write(key),
+        }
+        state.finish()
+    }
+
+    #[inline(always)]
+    pub(super) fn len(self) -> usize {
+        match self {
+            Self::Packed(packed) => usize::from(packed as u8),
+            Self::Long(key) => key.len(),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn put(self, out: &mut Vec<u8>) {
+        match self {
+            Self::Packed(packed) => {
+                let end = out.len() + 1 + self.len();
+                out.extend_from_slice(&packed.to_le_bytes());
+                out.truncate(end);
+            }
+            Self::Long(key) => put_bytes(out, key),
+        }
+    }
+
+    #[inline]
+    pub(super) fn with_bytes<T>(self, take: impl FnOnce(&[u8]) -> T) -> T {
+        let room;
+        take(match self {
+            Self::Packed(packed) => {
+                room = packed.to_le_bytes();
+                &room[1..=self.len()]
+            }
+            Self::Long(key) => key,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_of_any_length_keeps_its_bytes() {
+        let bytes: Vec<u8> = (200..240).collect();
+        for key in (0..bytes.len()).flat_map(|len| [&bytes[..len], &[0; 40][..len]]) {
+            let (probe, mut written, mut expected) = (Probe::new(key), vec![7], vec![7]);
+            probe.put(&mut written);
+            put_bytes(&mut expected, key);
+            assert_eq!((probe.with_bytes(<[u8]>::to_vec), written), (key.to_vec(), expected));
+        }
+    }
+}
