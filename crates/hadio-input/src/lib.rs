@@ -40,6 +40,7 @@ mod saved_plan;
 mod scan;
 mod screen;
 mod select;
+mod share;
 mod sink;
 mod turns;
 mod workers;

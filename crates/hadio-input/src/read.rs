@@ -3,11 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use hadio_split::Split;
+use hadio_fs::Kind;
+use hadio_split::{Piece, Split};
 use serde::{Deserialize, Serialize};
 
 use crate::scan::{Fetcher, Scanner};
+use crate::share::Exchange;
 use crate::{Error, Fault, Input, Sink};
+
+/// A smaller piece is done before another thread could help with it.
+const LEAST_SHARED: u64 = 64 << 10;
 
 /// What some splits held, and what is needed to check their files as wholes.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -89,12 +94,24 @@ impl Input {
         let pieces = splits.iter().flat_map(|split| &split.pieces);
         let fetcher = Fetcher::new(self, pieces.map(|piece| (piece.file, piece.range())));
         let state = || Ok((Scanner::for_pass(self, raw, total).fed_by(&fetcher), sink()));
-        let states = workers.run(splits.len(), state, |(scanner, sink), index| {
+        let is_long = |piece: &Piece| {
+            piece.len >= LEAST_SHARED
+                || self.files.get(piece.file).is_some_and(|file| file.kind == Kind::Stream)
+        };
+        let wants_help = splits.iter().flat_map(|split| &split.pieces).any(is_long);
+        let helpers = if wants_help { workers.threads() - 1 } else { 0 };
+        let exchange = Exchange::new(splits.len());
+        // Tasks start in order, so every split has begun before a thread turns to helping.
+        let states = workers.run(splits.len() + helpers, state, |(scanner, sink), index| {
+            let Some(split) = splits.get(index) else {
+                return exchange.help(sink);
+            };
+            let outbox = exchange.outbox();
             // Earlier splits go on after a failure, so that the same error is reported every time.
             let overtaken = || first_failed.load(Relaxed) < index;
             let read = sink
                 .begin_split(index)
-                .and_then(|()| scanner.split(&splits[index], &overtaken, sink));
+                .and_then(|()| scanner.split(split, &overtaken, outbox.as_ref(), sink));
             if read.is_err() {
                 first_failed.fetch_min(index, Relaxed);
             }

@@ -58,6 +58,11 @@ impl Selector {
         )
     }
 
+    /// The answer to [`Sink::can_share`](crate::Sink::can_share), as far as selecting goes.
+    pub fn can_share(&self) -> bool {
+        !self.parser.wants_every_record()
+    }
+
     /// What did not fit, for [`Input::review`].
     pub fn take_tally(&mut self) -> Tally {
         self.parser.take_tally()

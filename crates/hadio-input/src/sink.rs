@@ -25,6 +25,12 @@ pub trait Sink {
     /// The next records of `source`, in order.
     fn batch(&mut self, source: &Source<'_>, batch: Batch<'_>) -> Result<(), Self::Error>;
 
+    /// Whether the rest of the current source may go to other threads' sinks, in any order. A
+    /// thread that has no split left then gets [`begin`](Sink::begin) and one batch at a time.
+    fn can_share(&self) -> bool {
+        false
+    }
+
     /// The split has been read `whole`, or has failed.
     fn end_split(&mut self, _whole: bool) -> Result<(), Self::Error> {
         Ok(())

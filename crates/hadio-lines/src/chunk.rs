@@ -81,6 +81,18 @@ impl<'a> Records<'a> {
         index.spans.iter().map(move |&span| chunk.record(span))
     }
 
+    /// A copy of the records still to come, which can go to another thread.
+    pub fn to_owned_records(&self) -> OwnedRecords {
+        let Chunk { bytes, start, mark, spans } = self.chunk;
+        OwnedRecords {
+            bytes: bytes.into(),
+            start,
+            mark,
+            spans: spans.map(Vec::from),
+            next: self.next,
+        }
+    }
+
     /// The bytes of the records still to come.
     #[inline]
     pub fn rest(&self) -> &'a [u8] {
@@ -123,5 +135,24 @@ impl<'a> Iterator for Records<'a> {
             memchr::memchr_iter(b'\r', rest).filter(|&at| rest.get(at + 1) != Some(&b'\n')).count();
         let unterminated = !matches!(rest.last(), None | Some(b'\n' | b'\r'));
         memchr::memchr_iter(b'\n', rest).count() + lone_crs + usize::from(unterminated)
+    }
+}
+
+/// [`Records`] that borrow from no reader.
+#[derive(Clone, Debug)]
+pub struct OwnedRecords {
+    bytes: Vec<u8>,
+    start: Position,
+    mark: usize,
+    spans: Option<Vec<Span>>,
+    next: usize,
+}
+
+impl OwnedRecords {
+    /// The records in order.
+    pub fn iter(&self) -> Records<'_> {
+        let Self { bytes, start, mark, spans, next } = self;
+        let chunk = Chunk { bytes, start: *start, mark: *mark, spans: spans.as_deref() };
+        Records { chunk, next: *next }
     }
 }

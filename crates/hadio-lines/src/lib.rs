@@ -40,7 +40,7 @@ mod reader;
 mod source;
 mod window;
 
-pub use chunk::{Chunk, Record, Records};
+pub use chunk::{Chunk, OwnedRecords, Record, Records};
 pub use delimiter::Delimiter;
 pub use index::Index;
 pub use options::{KEYS, MAX_RECORD, Options, RecordTooLong, StrayQuote};

@@ -147,3 +147,24 @@ fn missing_input_exits_1() {
     dir.run("count a --conf absent.xml").fails(1, &["absent.xml"]);
     dir.run("count a --temp-dir absent").fails(1, &["absent"]);
 }
+
+#[test]
+fn one_large_stream_gives_the_same_on_any_number_of_threads() {
+    let row = |n: usize| match n % 1000 {
+        998 => "short\n".to_owned(),
+        999 if n < 30_000 => format!("{n},\"two\nlines\",1\n"),
+        _ => format!("{n},key{},{}\n", n % 3, n % 10),
+    };
+    let text = "id,key,amount\n".to_owned() + &(0..120_000).map(row).collect::<String>();
+    let dir = Dir::with("a.gz", compress("gzip", &text));
+    let flags = "--format csv --header --by key --sum amount --where id!=7 --sort key";
+    let sum = |key| (0..120_000).filter(move |&n| n != 7 && row(n).contains(key));
+    let line =
+        |key| format!("{key}\t{}\t{}\n", sum(key).count(), sum(key).map(|n| n % 10).sum::<usize>());
+    let keys = ["key0", "key1", "key2"].map(line).concat();
+    let want = format!("\\N\t120\t0\n{keys}two\\nlines\t30\t30\n");
+    for threads in [1, 4] {
+        dir.run(&format!("count a.gz {flags} -j{threads}")).warns(&want, &["120"]);
+        dir.pipe(text.as_bytes(), &format!("count - {flags} -j{threads}")).warns(&want, &["120"]);
+    }
+}

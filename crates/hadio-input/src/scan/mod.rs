@@ -27,6 +27,7 @@ use self::stored::Stored;
 pub(crate) use self::text::Header;
 use crate::check::Findings;
 use crate::error::Trusted;
+use crate::share::Outbox;
 use crate::{Error, Fault, Input, OnError, Setback, Sink, Totals};
 
 /// Keeps buffers and decoders from file to file.
@@ -64,6 +65,7 @@ struct Place<'a> {
     cut_short: bool,
     raw: bool,
     overtaken: &'a dyn Fn() -> bool,
+    outbox: Option<&'a Outbox<'a>>,
 }
 
 /// Why a scan ends early.
@@ -168,6 +170,7 @@ impl<'a> Scanner<'a> {
         &mut self,
         split: &Split,
         overtaken: &dyn Fn() -> bool,
+        outbox: Option<&Outbox<'_>>,
         sink: &mut dyn Sink<Error = E>,
     ) -> Result<(), E> {
         self.totals.splits += 1;
@@ -177,7 +180,7 @@ impl<'a> Scanner<'a> {
                     Error::unfit(b"the plan", "a split names a file that is not listed").into()
                 );
             };
-            let mut place = Place { overtaken, ..self.start(file) };
+            let mut place = Place { overtaken, outbox, ..self.start(file) };
             match self.input.verdict(piece.file).map(|verdict| &verdict.trusted) {
                 Some(None) => continue,
                 Some(Some(trusted)) => {
@@ -223,6 +226,7 @@ impl<'a> Scanner<'a> {
             cut_short: false,
             raw,
             overtaken: &|| false,
+            outbox: None,
         }
     }
 

@@ -9,6 +9,7 @@ use hadio_lines::{Position, Reader};
 use super::content::is_utf16;
 use super::layers::Bytes;
 use super::{Place, Scan, Scanner, Stop};
+use crate::share::Load;
 use crate::sink::{Batch, Items, Source};
 use crate::{Error, Fault, Sink};
 
@@ -107,7 +108,7 @@ impl Scanner<'_> {
             }
             Part::Piece { at_start, header } => (at_start, true, header, 0),
         };
-        let mut begun = false;
+        let (mut begun, mut load) = (false, Load::new());
         while let Some(chunk) = reader.next_chunk().map_err(|error| place.blame(error))? {
             self.go_on(&place)?;
             self.totals.decoded_bytes +=
@@ -143,9 +144,14 @@ impl Scanner<'_> {
             };
             if !std::mem::replace(&mut begun, true) {
                 sink.begin(&source).map_err(Stop::Sink)?;
+            } else if let Some(outbox) =
+                place.outbox.filter(|_| sink.can_share() && load.is_heavy())
+                && outbox.offer(&source, &records)
+            {
+                continue;
             }
             let items = Items::Text { records, follows_bom: chunk.follows_bom() };
-            sink.batch(&source, Batch(items)).map_err(Stop::Sink)?;
+            load.time(|| sink.batch(&source, Batch(items))).map_err(Stop::Sink)?;
         }
         if let Some(wanted) = options.header.filter(|&wanted| (1..wanted).contains(&until_header)) {
             let cause = format!(

@@ -200,6 +200,10 @@ impl Sink for Mapper<'_> {
         Ok(self.selector.as_mut().map_or(Ok(()), |selector| selector.begin(source))?)
     }
 
+    fn can_share(&self) -> bool {
+        self.selector.as_ref().is_some_and(Selector::can_share)
+    }
+
     fn batch(&mut self, _: &Source<'_>, batch: Batch<'_>) -> Result<(), Error> {
         let Self { selector, grouper } = self;
         if let Some(selector) = selector {
