@@ -49,6 +49,9 @@ pub trait FileSystem: Debug + Send + Sync {
         Ok(())
     }
 
+    /// A hint that `range` of `file` will be read soon. It doesn't wait for the bytes.
+    fn will_read(&self, _file: &FileStatus, _range: Range<u64>) {}
+
     /// Moves a file or directory in one step. Fails with [`ErrorKind::AlreadyExists`] if `to` is
     /// taken, and with [`ErrorKind::NotFound`] if `from` or the parent of `to` is missing.
     fn rename(&self, from: &Uri, _to: &Uri) -> Result<()> {

@@ -47,6 +47,18 @@ impl FileSystem for LocalFileSystem {
         read::open(file, range)
     }
 
+    #[cfg(target_os = "linux")]
+    fn will_read(&self, file: &FileStatus, range: Range<u64>) {
+        // Opening a FIFO would disturb its writer. If a hint fails, the read reports why.
+        if file.kind == Kind::File
+            && let Some(len) = std::num::NonZero::new(range.end.saturating_sub(range.start))
+            && let Ok(handle) = read::open_handle(file)
+        {
+            let _ =
+                rustix::fs::fadvise(handle, range.start, Some(len), rustix::fs::Advice::WillNeed);
+        }
+    }
+
     fn create(&self, path: &Uri, readers: Readers) -> Result<Box<dyn FileWriter>> {
         let mode = if readers == Readers::Owner { 0o600 } else { 0o666 };
         let file = File::options().write(true).create_new(true).mode(mode).open(path.as_path());

@@ -22,11 +22,8 @@ pub(super) fn open(listed: &FileStatus, range: Range<u64>) -> Result<Box<dyn Rea
             Ok(Box::new(File::open(path.as_path()).map_err(at(path))?))
         };
     }
-    // Without NONBLOCK, a FIFO put in the file's place would hang the run.
-    let flags = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NONBLOCK;
-    let handle = rustix::fs::open(listed.location().as_path(), flags, Mode::empty());
     let mut reader = PinnedReader {
-        file: handle.map_err(|errno| Error::io(path, errno))?.into(),
+        file: open_handle(listed)?,
         range: range.start..range.end.min(listed.len),
         path: path.clone(),
         listed_len: listed.len,
@@ -45,6 +42,13 @@ pub(super) fn open(listed: &FileStatus, range: Range<u64>) -> Result<Box<dyn Rea
         }
     }
     Ok(Box::new(reader))
+}
+
+pub(super) fn open_handle(file: &FileStatus) -> Result<File> {
+    // Without NONBLOCK, a FIFO put in the file's place would hang the run.
+    let flags = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NONBLOCK;
+    let handle = rustix::fs::open(file.location().as_path(), flags, Mode::empty());
+    handle.map(File::from).map_err(|errno| Error::io(&file.path, errno))
 }
 
 struct PinnedReader {

@@ -3,6 +3,7 @@
 use std::io::{self, BufRead, Read};
 use std::ops::Range;
 use std::sync::Arc;
+use std::time::Instant;
 
 use hadio_codec::{Codec, Decoder, REFILL_LEN, Refill};
 
@@ -58,8 +59,12 @@ impl Scanner<'_> {
         }
         let place = Place { layer: self.layers, ..place };
         self.layers += 1;
+        let opened = (place.depth == 0).then(Instant::now);
         let mut bytes = Peek::new(bytes, self.buffers.pop());
         let (head, whole) = bytes.head();
+        if let Some(opened) = opened {
+            self.read_ahead.note(opened.elapsed(), head.len());
+        }
         let content = recognise(&self.input.options.registry, place.name, head, whole);
         if let Some(findings) = &mut self.findings {
             findings.note(&content, head, whole, place.depth);

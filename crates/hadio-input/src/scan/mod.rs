@@ -7,6 +7,7 @@ mod fetch;
 mod layers;
 mod peek;
 mod piece;
+mod read_ahead;
 mod sequence;
 mod stored;
 mod tar;
@@ -23,6 +24,7 @@ use hadio_split::Split;
 
 pub(crate) use self::content::{Content, inner_name};
 pub(crate) use self::fetch::Fetcher;
+use self::read_ahead::ReadAhead;
 use self::stored::Stored;
 pub(crate) use self::text::Header;
 use crate::check::Findings;
@@ -38,6 +40,7 @@ pub(crate) struct Scanner<'a> {
     /// The stored bytes of the whole pass, if progress is reported.
     pass: Option<u64>,
     fetcher: Option<Arc<Fetcher>>,
+    read_ahead: ReadAhead,
     buffers: Vec<Vec<u8>>,
     decoders: Vec<(Arc<dyn Codec>, Box<dyn Decoder>)>,
     pairs: hadio_seqfile::Batch,
@@ -142,6 +145,7 @@ impl<'a> Scanner<'a> {
             raw: false,
             pass: None,
             fetcher: None,
+            read_ahead: ReadAhead::default(),
             buffers,
             decoders,
             pairs,
@@ -180,7 +184,7 @@ impl<'a> Scanner<'a> {
                     Error::unfit(b"the plan", "a split names a file that is not listed").into()
                 );
             };
-            let mut place = Place { overtaken, outbox, ..self.start(file) };
+            let mut place = Place { overtaken, outbox, ..self.start(piece.file) };
             match self.input.verdict(piece.file).map(|verdict| &verdict.trusted) {
                 Some(None) => continue,
                 Some(Some(trusted)) => {
@@ -208,11 +212,13 @@ impl<'a> Scanner<'a> {
         trusted: &[Trusted],
         sink: &mut dyn Sink<Error = E>,
     ) -> Result<(), E> {
-        let place = Place { trusted, ..self.start(&self.input.files[file]) };
+        let place = Place { trusted, ..self.start(file) };
         self.all_of(place, sink).map_err(Stop::into_error)
     }
 
-    fn start(&mut self, file: &'a FileStatus) -> Place<'a> {
+    fn start(&mut self, index: usize) -> Place<'a> {
+        let file = &self.input.files[index];
+        self.read_ahead.approach(self.input, index);
         self.layers = 0;
         let (path, name, raw) = (file.path.as_bytes(), file.path.name(), self.raw);
         Place {
