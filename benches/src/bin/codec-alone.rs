@@ -62,10 +62,6 @@ fn decode(
             let len = lz4_flex::block::decompress_into(chunk, text)?;
             sink(&text[..len]).map(|()| len)
         }),
-        "lzo_deflate" => for_each_chunk(src, stored, |chunk| {
-            let len = lzokay::decompress::decompress(chunk, text)?;
-            sink(&text[..len]).map(|()| len)
-        }),
         _ => bail!("unknown format {format}"),
     }
 }

@@ -26,6 +26,8 @@ pub(super) struct Race<'a> {
     /// A path for results. Before each run its parent is empty.
     pub(super) output: PathBuf,
     pub(super) limits: Limits,
+    /// Files that are dropped from the page cache before each run.
+    pub(super) uncached: Vec<PathBuf>,
     runners: Vec<Runner>,
     absent: Vec<(String, String)>,
     servers: Vec<Box<dyn Any>>,
@@ -40,8 +42,8 @@ struct Runner {
 impl<'a> Race<'a> {
     pub(super) fn new(options: &'a Options) -> Self {
         let output = project::target("bench/scratch/output");
-        let (limits, runners, absent, servers) = Default::default();
-        Self { options, check: Check::Lines, output, limits, runners, absent, servers }
+        let (limits, uncached, runners, absent, servers) = Default::default();
+        Self { options, check: Check::Lines, output, limits, uncached, runners, absent, servers }
     }
 
     /// Enters `hadio ARGS`.
@@ -113,6 +115,7 @@ impl<'a> Race<'a> {
         for round in 0..runs * MOST_ROUNDS_PER_RUN {
             for runner in self.runners.iter_mut().filter(|it| it.wants(round, runs)) {
                 project::empty_dir(scratch)?;
+                self.uncached.iter().try_for_each(|file| drop_from_cache(file))?;
                 let result = if round == 0 {
                     runner.first_run(self.check, &self.output, &self.options.binaries.hadio)
                 } else {
@@ -145,6 +148,19 @@ impl<'a> Race<'a> {
             absent: self.absent,
         })
     }
+}
+
+#[cfg(target_os = "linux")]
+fn drop_from_cache(file: &Path) -> Result<()> {
+    let file = fs::File::open(file)?;
+    // Pages that are still to be written would stay.
+    file.sync_data()?;
+    Ok(rustix::fs::fadvise(file, 0, None, rustix::fs::Advice::DontNeed)?)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn drop_from_cache(_: &Path) -> Result<()> {
+    anyhow::bail!("only Linux can drop a file from the page cache")
 }
 
 impl Runner {

@@ -9,8 +9,8 @@
 //!
 //! A length too large for its `L` bits leaves them zero and goes on in the next bytes.
 
-const NEAR: usize = 2 << 10;
-const MID: usize = 16 << 10;
+pub(super) const NEAR: usize = 2 << 10;
+pub(super) const MID: usize = 16 << 10;
 const FAR: usize = (48 << 10) - 1;
 const END: [u8; 3] = [0x11, 0, 0];
 
@@ -165,6 +165,8 @@ mod tests {
         assert!(stored == afresh && stored.len() <= text.len() + Lzo::overhead(text.len()));
         let mut found = vec![0; text.len()];
         assert_eq!(Lzo::decompress(&stored, &mut found).ok(), Some(text.len()));
+        assert!(found == text);
+        assert_eq!(lzokay::decompress::decompress(&stored, &mut found).ok(), Some(text.len()));
         assert!(found == text);
         stored.len()
     }

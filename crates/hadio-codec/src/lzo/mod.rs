@@ -1,13 +1,13 @@
 //! LZO1X, in Hadoop's framing and in the files of `lzop`.
 
 mod compress;
+mod decompress;
 mod lzop;
 
 use std::io;
 
-use lzokay::decompress::decompress;
-
 use self::compress::{Matcher, room_for};
+use self::decompress::{Failure, decompress};
 use crate::builtin::Builtin;
 use crate::chunked::{self, Algorithm, Blocks, Compressor, block_chunking, recognise_blocks};
 use crate::input::room;
@@ -56,10 +56,7 @@ impl Algorithm for Lzo {
     }
 
     fn is_start_of_chunk(start: &[u8]) -> bool {
-        matches!(
-            decompress(start, &mut vec![0; start.len() * Self::MAX_RATIO]),
-            Err(lzokay::Error::InputOverrun)
-        )
+        decompress(start, &mut vec![0; start.len() * Self::MAX_RATIO]) == Err(Failure::Cut)
     }
 }
 

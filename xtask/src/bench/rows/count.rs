@@ -24,6 +24,7 @@ pub(super) fn rows() -> Vec<Row> {
     vec![
         Row::new("week", "clicks by button, a week in 504 `.gz` files", Times(2.0), week),
         Row::new("tiny", "clicks, 20,000 `.gz` files of 100 records", Times(2.5), tiny),
+        Row::new("tiny-cold", "clicks, the 20,000 files from a cold cache", Times(2.5), tiny_cold),
         Row::new("one-gzip", "clicks, one `.gz` of 967 MB decoded", Times(1.5), one_gzip),
         Row::new("snappy", "clicks, the week as two `.snappy` files", Times(2.0), snappy),
         Row::new("plain", "clicks, 967 MB of plain text", Times(2.0), plain),
@@ -55,6 +56,11 @@ fn week(race: &mut Race) -> Result<()> {
 fn tiny(race: &mut Race) -> Result<()> {
     race.limits.memory_mib = Some(64);
     gzip_clicks(race, &data::TINY.path()?)
+}
+
+fn tiny_cold(race: &mut Race) -> Result<()> {
+    race.uncached = project::files_below(&data::TINY.path()?)?;
+    tiny(race)
 }
 
 fn one_gzip(race: &mut Race) -> Result<()> {

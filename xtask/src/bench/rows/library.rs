@@ -18,6 +18,8 @@ use crate::bench::race::Race;
 use crate::bench::{Row, Target};
 use crate::data::{self, DataSet};
 
+const LZO_SUFFIX: &str = "lzo_deflate";
+
 const TWICE: Target = Target::Times(2.0);
 
 const FORMATS: &[Format] = &[
@@ -28,7 +30,7 @@ const FORMATS: &[Format] = &[
     Format::in_blocks("lz4", "lz4"),
     // With its native library, Hadoop would run the same C code as we do.
     Format { target: Target::CodecAlone, rival: "aircompressor", ..Format::stream("zstd", "zst") },
-    Format { rival: "aircompressor", ..Format::in_blocks("lzo", "lzo_deflate") },
+    Format { rival: "aircompressor", ..Format::in_blocks("lzo", LZO_SUFFIX) },
     Format::sequence_file("seq-none", "NONE", "default"),
     Format { text: data::SHORT_SAMPLE, ..Format::sequence_file("seq-record", "RECORD", "default") },
     Format { text: TINY_VALUES, ..Format::sequence_file("seq-record-tiny", "RECORD", "default") },
@@ -132,8 +134,7 @@ impl Format {
     fn write(&self, race: &mut Race, cores: Cores) -> Result<()> {
         race.check = Check::Files;
         self.enter_both(race, self.write_request(&race.output)?, cores);
-        // The LZO compressor is our own, so there is no library to time alone.
-        if self.layout.is_none() && self.name != "lzo" {
+        if self.layout.is_none() {
             codec_alone(race, self.text_file()?, self.suffix, cores);
         }
         Ok(())
@@ -186,6 +187,10 @@ impl Format {
 }
 
 fn codec_alone(race: &mut Race, file: PathBuf, to: &str, cores: Cores) {
+    // The LZO coders are our own, so there is no library to time alone.
+    if to == LZO_SUFFIX || file.extension().is_some_and(|suffix| suffix == LZO_SUFFIX) {
+        return;
+    }
     match cores {
         Cores::One => race.codec_alone(&[file], to),
         Cores::All => race.codec_alone_split(&[file], to),
