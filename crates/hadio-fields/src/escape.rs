@@ -1,6 +1,18 @@
-//! Backslash escapes: in flags, in tab-separated output and in JSON strings.
+//! Backslash escapes: in flags and in tab-separated output.
 
 use crate::Error;
+
+/// Appends `fields` between tabs, each [escaped](escape_into), with `\N` for a missing one.
+#[inline]
+pub fn write_tsv<'a>(fields: impl IntoIterator<Item = Option<&'a [u8]>>, out: &mut Vec<u8>) {
+    for (index, field) in fields.into_iter().enumerate() {
+        out.extend((index > 0).then_some(b'\t'));
+        match field {
+            Some(value) => escape_into(value, out),
+            None => out.extend_from_slice(br"\N"),
+        }
+    }
+}
 
 /// Appends `bytes` with tab, CR, LF and backslash written as `\t`, `\r`, `\n` and `\\`.
 #[inline]
@@ -42,72 +54,10 @@ pub fn unescape_flag(text: &[u8]) -> Result<Vec<u8>, Error> {
     }
 }
 
-/// Which characters a text holds. DEL and all beyond ASCII count as one.
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct CharSet(u128);
-
-impl CharSet {
-    pub(crate) const ALL: CharSet = CharSet(u128::MAX);
-
-    pub(crate) fn of(text: &[u8]) -> CharSet {
-        let mut set = CharSet::default();
-        text.iter().for_each(|&byte| set.insert(byte.into()));
-        set
-    }
-
-    #[inline]
-    pub(crate) fn insert(&mut self, character: char) {
-        self.0 |= 1 << u32::from(character).min(127);
-    }
-
-    #[inline]
-    pub(crate) fn contains(self, character: char) -> bool {
-        self.0 >> u32::from(character).min(127) & 1 == 1
-    }
-
-    #[inline]
-    pub(crate) fn meets(self, other: CharSet) -> bool {
-        self.0 & other.0 != 0
-    }
-}
-
 /// The value of the `count` hexadecimal digits that `text` starts with.
 pub(crate) fn hex(text: &[u8], count: usize) -> Option<u32> {
     let mut digits = text.get(..count)?.iter();
     digits.try_fold(0, |value, &digit| Some(value << 4 | char::from(digit).to_digit(16)?))
-}
-
-/// The character and the length of the JSON escape that `text` starts with, backslash included.
-#[inline]
-pub(crate) fn json_escape(text: &[u8]) -> Option<(char, usize)> {
-    let character = match *text.get(1)? {
-        byte @ (b'"' | b'\\' | b'/') => char::from(byte),
-        b'b' => '\x08',
-        b'f' => '\x0c',
-        b'n' => '\n',
-        b'r' => '\r',
-        b't' => '\t',
-        b'u' => {
-            let first = hex(&text[2..], 4)? as u16;
-            let second = text[6..].strip_prefix(br"\u").and_then(|digits| hex(digits, 4));
-            let decoded = char::decode_utf16([first, second.unwrap_or(0) as u16]).next()?;
-            let character = decoded.unwrap_or(char::REPLACEMENT_CHARACTER);
-            return Some((character, 6 * character.len_utf16()));
-        }
-        _ => return None,
-    };
-    Some((character, 2))
-}
-
-/// Appends `text` with its JSON escapes decoded. Any other backslash stays.
-pub(crate) fn unescape_json(mut text: &[u8], out: &mut Vec<u8>) {
-    while let Some(at) = memchr::memchr(b'\\', text) {
-        let (character, len) = json_escape(&text[at..]).unwrap_or(('\\', 1));
-        out.extend_from_slice(&text[..at]);
-        out.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
-        text = &text[at + len..];
-    }
-    out.extend_from_slice(text);
 }
 
 #[cfg(test)]
@@ -129,12 +79,5 @@ mod tests {
         for text in [r"\", r"\q", r"\x1", r"\x+1", r"\001"] {
             assert!(unescape_flag(text.as_bytes()).is_err(), "{text}");
         }
-    }
-
-    #[test]
-    fn surrogates_pair_up_or_are_replaced() {
-        let mut out = Vec::new();
-        unescape_json(br"\ud83d\ude00 \ud83d\u0041 \ude00 \q", &mut out);
-        assert_eq!(out, "😀 \u{fffd}A \u{fffd} \\q".as_bytes());
     }
 }

@@ -39,6 +39,7 @@ mod filter;
 mod format;
 mod guess;
 mod header;
+mod json_escape;
 mod literal;
 mod parser;
 mod plan;
@@ -53,7 +54,7 @@ mod sum;
 mod tally;
 
 pub use error::Error;
-pub use escape::{escape_into, unescape_flag};
+pub use escape::{escape_into, unescape_flag, write_tsv};
 pub use facts::FileFacts;
 pub use field::Field;
 pub use filter::Filter;

@@ -5,9 +5,10 @@ use regex_syntax::ParserBuilder;
 use regex_syntax::hir::literal::{ExtractKind, Extractor};
 
 use crate::Field;
-use crate::escape::{CharSet, hex, json_escape};
+use crate::escape::hex;
 use crate::filter::{Check, Test};
 use crate::format::Kind;
+use crate::json_escape::{CharSet, json_escape};
 use crate::step::Step;
 
 #[derive(Debug, Clone)]

@@ -86,9 +86,10 @@ impl Parser {
     }
 
     /// A text that every selected record holds, in buffers where it is sound. It is the same for
-    /// every file.
+    /// every file. W3C logs have none.
     pub fn literal(&self) -> Option<&[u8]> {
-        self.query.literal.as_ref().map(|literal| literal.finder.needle())
+        let literal = self.query.literal.as_ref().filter(|_| !matches!(self.query.kind, Kind::W3c));
+        literal.map(|literal| literal.finder.needle())
     }
 
     /// False if a record in `chunk` might hold the literal in an escaped form.
@@ -119,8 +120,8 @@ impl Parser {
         (selected != 0).then(|| self.rows.row(0, record, &self.outputs))
     }
 
-    /// The same as [`select`](Parser::select) on each of `records` in turn, but about twice as
-    /// fast. Each has a tag of the caller's, such as its position, which `take` gets with its row.
+    /// The same as [`select`](Parser::select) on each of `records` in turn, but
+    /// faster. Each has a tag of the caller's, such as its position, which `take` gets with its row.
     #[inline]
     pub fn select_each<'r, T: Copy + Default, E>(
         &mut self,
@@ -128,28 +129,38 @@ impl Parser {
         mut take: impl FnMut(T, &'r [u8], Row<'_>) -> Result<(), E>,
     ) -> Result<(), E> {
         let mut records = records.into_iter();
-        while self.wants_every_record() {
+        while self.sample.wants_more() {
             let Some((tag, record)) = records.next() else { return Ok(()) };
             self.select(record, None).map_or(Ok(()), |row| take(tag, record, row))?;
         }
         let (mut tags, mut run) = ([T::default(); RUN], [&[][..]; RUN]);
         loop {
-            let mut len = 0;
+            let (mut len, mut directive) = (0, None);
             while len < RUN
                 && let Some((tag, record)) = records.next()
             {
                 if !self.screens || (!self.query.ignores(record) && self.holds_greps(record)) {
                     (tags[len], run[len]) = (tag, record);
                     len += 1;
+                } else if self.query.kind.names_in(record).is_some() {
+                    directive = Some(record);
+                    break;
                 }
             }
             for index in rows::members(self.select_run(&run[..len])) {
                 take(tags[index], run[index], self.rows.row(index, run[index], &self.outputs))?;
             }
-            if len < RUN {
-                return Ok(());
+            match directive {
+                Some(line) => self.follow_directive(line),
+                None if len < RUN => return Ok(()),
+                None => {}
             }
         }
+    }
+
+    /// Whether a field is a SequenceFile's `@key`, which only [`select`](Parser::select) is given.
+    pub fn reads_keys(&self) -> bool {
+        self.plan.reads_keys()
     }
 
     /// Samples a record that some piece of its file also selects from. Returns whether more are wanted.
@@ -215,13 +226,18 @@ impl Parser {
     #[inline]
     fn skips(&mut self, line: &[u8]) -> bool {
         let ignored = self.query.ignores(line);
-        if ignored
-            && let Some(names) = self.query.kind.names_in(line)
+        if ignored {
+            self.follow_directive(line);
+        }
+        ignored
+    }
+
+    fn follow_directive(&mut self, line: &[u8]) {
+        if let Some(names) = self.query.kind.names_in(line)
             && self.use_names(Some(names)).is_ok()
         {
             self.write_facts();
         }
-        ignored
     }
 
     /// Tallies the records in `noted`.

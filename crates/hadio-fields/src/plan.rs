@@ -119,6 +119,10 @@ impl Plan {
         self.read > 0
     }
 
+    pub(crate) fn reads_keys(&self) -> bool {
+        self.key_slot.is_some()
+    }
+
     /// Fills every slot but those of facts, for a run of records. Returns the invalid ones.
     #[inline]
     pub(crate) fn fill(&mut self, run: &[&[u8]], key: Option<&[u8]>, rows: &mut Rows) -> u64 {

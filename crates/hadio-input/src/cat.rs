@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::sync::OnceLock;
 
-use hadio_fields::{Field, Tally, escape_into};
+use hadio_fields::{Field, Tally, escape_into, write_tsv};
 use hadio_fs::{Kind, Name};
 use hadio_split::SplitOptions;
 
@@ -218,13 +218,7 @@ impl<'a, W: Write> Sink for Printer<'a, '_, W> {
                     if cat.fields.is_empty() {
                         backlog.extend_from_slice(record.bytes);
                     }
-                    for index in 0..cat.fields.len() {
-                        backlog.extend((index > 0).then_some(b'\t'));
-                        match row.get(index) {
-                            Some(value) => escape_into(value, backlog),
-                            None => backlog.extend_from_slice(b"\\N"),
-                        }
-                    }
+                    write_tsv((0..cat.fields.len()).map(|index| row.get(index)), backlog);
                     backlog.push(b'\n');
                     Ok(())
                 })

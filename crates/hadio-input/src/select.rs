@@ -2,7 +2,7 @@ use hadio_fields::{FileFacts, Parser, Row, Selection, Tally};
 use hadio_lines::Index;
 
 use crate::scan::Scanner;
-use crate::sink::Items;
+use crate::sink::{Items, Pairs, content, is_plain};
 use crate::{Batch, Error, Input, Record, Sink, Source, Totals};
 
 /// One thread's way to run a [`Selection`] over batches. Where the filters imply a literal, it
@@ -36,10 +36,18 @@ impl Selector {
         mut take: impl FnMut(&Record<'_>, Row<'_>) -> Result<(), E>,
     ) -> Result<(), E> {
         let parser = &mut self.parser;
-        let Items::Text { mut records, .. } = batch.0 else {
-            return batch.for_each(|record| {
-                parser.select(record.bytes, record.key).map_or(Ok(()), |row| take(record, row))
-            });
+        let mut records = match batch.0 {
+            Items::Text { records, .. } => records,
+            Items::Sequence(pairs)
+                if is_plain(pairs.header.value_kind()) && !parser.reads_keys() =>
+            {
+                return select_pairs(parser, pairs, take);
+            }
+            _ => {
+                return batch.for_each(|record| {
+                    parser.select(record.bytes, record.key).map_or(Ok(()), |row| take(record, row))
+                });
+            }
         };
         let mut index = &mut self.all;
         if let Some(matching) =
@@ -67,6 +75,21 @@ impl Selector {
     pub fn take_tally(&mut self) -> Tally {
         self.parser.take_tally()
     }
+}
+
+/// Only the keys of selected records are printed.
+fn select_pairs<E>(
+    parser: &mut Parser,
+    pairs: Pairs<'_>,
+    mut take: impl FnMut(&Record<'_>, Row<'_>) -> Result<(), E>,
+) -> Result<(), E> {
+    let (keys, values, mut scratch) =
+        (pairs.header.key_kind(), pairs.header.value_kind(), Vec::new());
+    let records = pairs.batch.records().map(|it| ((it.key, it.position), values.content(it.value)));
+    parser.select_each(records, |(key, position), bytes, row| {
+        let key = Some(content(keys, key, &mut scratch));
+        take(&Record { bytes, key, position: pairs.position(position) }, row)
+    })
 }
 
 fn start_file(parser: &mut Parser, source: &Source<'_>) -> Result<(), Error> {

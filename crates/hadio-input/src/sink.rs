@@ -124,6 +124,14 @@ pub(crate) struct Pairs<'a> {
 }
 
 impl Pairs<'_> {
+    #[inline]
+    pub(crate) fn position(&self, within: hadio_seqfile::Position) -> Position {
+        match self.header.layout {
+            Layout::Block => Position { block: Some(within.offset), offset: within.index.into() },
+            _ => Position::at(within.offset),
+        }
+    }
+
     /// Appends them as `hadoop fs -text` prints them.
     pub(crate) fn print(&self, out: &mut Vec<u8>) {
         let (keys, values) = (self.header.key_kind(), self.header.value_kind());
@@ -136,9 +144,19 @@ impl Pairs<'_> {
     }
 }
 
+/// Whether the [`content`] of this kind lies in its serialised form.
 #[inline]
-fn content<'a>(kind: WritableKind, serialised: &'a [u8], scratch: &'a mut Vec<u8>) -> &'a [u8] {
-    if matches!(kind, WritableKind::Text | WritableKind::Bytes) {
+pub(crate) fn is_plain(kind: WritableKind) -> bool {
+    matches!(kind, WritableKind::Text | WritableKind::Bytes)
+}
+
+#[inline]
+pub(crate) fn content<'a>(
+    kind: WritableKind,
+    serialised: &'a [u8],
+    scratch: &'a mut Vec<u8>,
+) -> &'a [u8] {
+    if is_plain(kind) {
         return kind.content(serialised);
     }
     scratch.clear();
@@ -161,18 +179,14 @@ impl<'a> Batch<'a> {
     pub fn for_each<E>(self, mut take: impl FnMut(&Record<'_>) -> Result<(), E>) -> Result<(), E> {
         match self.0 {
             Items::Text { mut records, .. } => records.try_for_each(|record| take(&record.into())),
-            Items::Sequence(Pairs { batch, header }) => {
+            Items::Sequence(pairs @ Pairs { batch, header }) => {
                 let (keys, values) = (header.key_kind(), header.value_kind());
                 let (mut key, mut value) = (Vec::new(), Vec::new());
                 batch.records().try_for_each(|record| {
-                    let hadio_seqfile::Position { offset, index } = record.position;
                     take(&Record {
                         bytes: content(values, record.value, &mut value),
                         key: Some(content(keys, record.key, &mut key)),
-                        position: match header.layout {
-                            Layout::Block => Position { block: Some(offset), offset: index.into() },
-                            _ => Position::at(offset),
-                        },
+                        position: pairs.position(record.position),
                     })
                 })
             }

@@ -5,7 +5,6 @@ use hadio_conf::Configuration;
 use hadio_fs::Uri;
 use hadio_input::Options;
 use hadio_job::compact::{Plan, Staged, Summary, Unit};
-use hadio_output::PendingOutput;
 
 use super::SparkFlags;
 use super::cluster::Cluster;
@@ -29,7 +28,7 @@ impl SparkFlags {
         plan: &Plan,
         dir: &Uri,
     ) -> Result<Summary> {
-        let pending = PendingOutput::begin(&options.stores, dir)?;
+        let pending = plan.begin(&options.stores, dir)?;
         let job = Job::new::<RecordFlags>(conf, None, Some(pending.staging().folder()))?;
         let mut cluster = Cluster::start(self, TASK_MEMORY, &options.workers)?;
         let tasks = batches(&plan.units, cluster.size.cores);

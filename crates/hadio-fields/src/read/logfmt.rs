@@ -3,7 +3,7 @@
 use fearless_simd::Simd;
 
 use super::scan::Text;
-use crate::escape::unescape_json;
+use crate::json_escape::unescape_json;
 use crate::span::Span;
 
 #[inline(always)]

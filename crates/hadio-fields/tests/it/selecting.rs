@@ -148,13 +148,19 @@ fn selecting_many_records_at_once_is_the_same_as_one_by_one() {
         ("tsv", &["a", "7", "\t", "\t", "?q=%41", "#"][..], "2!=7", ["3?q", "@dt", "0:2", "9"]),
         ("hive", &["a", "\x01", "\\N", "12"], "1>3", ["2", "@name", "1", "7"]),
         ("csv", &["a", ",", ",", "\"\"", "\"b\"\"c\""], "1~^a?$", ["2", "@dt", "3", "0"]),
+        (
+            "w3c",
+            &["1 2", "3 4", "1 4", "#Fields: a b", "#Fields: b a "],
+            "a=1",
+            ["a", "b", "@dt", "0"],
+        ),
         ("logfmt", &[" a=1", " b=\"x\\ny\"", " c", "\""], "a=1", ["b", "c", "@dt", "0"]),
     ] {
         let mut line = || -> String {
-            let length = random.choice([3, 12, 200]).unwrap();
+            let length = random.choice([2, 2, 3, 12, 200]).unwrap();
             (0..random.usize(..length)).map(|_| pieces[random.usize(..pieces.len())]).collect()
         };
-        let lines: Vec<_> = (0..700).map(|_| line()).collect();
+        let lines: Vec<_> = (0..2000).map(|_| line()).collect();
         let lines = || lines.iter().map(String::as_bytes);
         let query = Query { skip_prefixes: vec![b"#".into()], ..query(format, &[filter], &fields) };
         let (mut single, mut many) = (start(query.clone()), start(query));

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use hadio_codec::Registry;
+use hadio_codec::{Registry, has_suffix};
 use hadio_fs::{FileStatus, Name};
 use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
@@ -39,11 +39,10 @@ pub(super) fn for_matching(name: &[u8]) -> Cow<'_, [u8]> {
 pub(super) fn bare<'a>(registry: &Registry, mut name: &'a [u8]) -> &'a [u8] {
     let codecs = registry.iter().chain(registry.look_alikes()).map(|codec| codec.extension());
     let suffixes: Vec<_> = codecs.chain([".tar", ".tgz"]).collect();
-    while let Some(start) = suffixes.iter().find_map(|suffix| {
-        let start = name.len().checked_sub(suffix.len()).filter(|&start| start < name.len())?;
-        (start > 0 && name[start..].eq_ignore_ascii_case(suffix.as_bytes())).then_some(start)
-    }) {
-        name = &name[..start];
+    while let Some(suffix) =
+        suffixes.iter().find(|it| name.len() > it.len() && has_suffix(name, it))
+    {
+        name = &name[..name.len() - suffix.len()];
     }
     name
 }

@@ -126,7 +126,7 @@ impl Compact {
 
     /// Runs all of `plan`, and commits its outputs as the new directory `dir`.
     pub fn write(&self, plan: &Plan, dir: &Uri) -> Result<Summary, Error> {
-        let output = PendingOutput::begin(&self.options.stores, dir)?;
+        let output = plan.begin(&self.options.stores, dir)?;
         let staged = self.stage(&plan.units, output.staging())?;
         self.options.workers.check()?;
         plan.commit(output, staged)
@@ -173,6 +173,13 @@ fn setbacks_of(unit: &Unit, setbacks: &[Setback]) -> Vec<String> {
 }
 
 impl Plan {
+    /// Starts the new directory `dir`, unless its store would refuse the name of an output.
+    pub fn begin(&self, stores: &FileSystems, dir: &Uri) -> Result<PendingOutput, Error> {
+        let store = stores.get(dir)?;
+        self.units.iter().try_for_each(|unit| store.check_name(&dir.join(unit.path(0))))?;
+        Ok(PendingOutput::begin(stores, dir)?)
+    }
+
     /// Publishes the outputs, given one result for each unit, in the units' order.
     pub fn commit(&self, output: PendingOutput, mut staged: Vec<Staged>) -> Result<Summary, Error> {
         let is_of = |(unit, staged): (&Unit, &Staged)| {

@@ -4,7 +4,7 @@
 //! bare, so that a single field is its own key; `MARK` alone is a missing one, and a value that
 //! starts with `MARK` gets another before it.
 
-use hadio_fields::{Row, escape_into};
+use hadio_fields::{Row, write_tsv};
 
 use crate::shuffle::pairs::{put_number, take_number};
 
@@ -51,11 +51,5 @@ pub(super) fn fields(mut key: &[u8], fields: usize) -> impl Iterator<Item = Opti
 /// Appends the key as it is printed: escaped fields between tabs, and `\N` for a missing one.
 #[inline]
 pub(super) fn print(key: &[u8], count: usize, out: &mut Vec<u8>) {
-    for (index, field) in fields(key, count).enumerate() {
-        out.extend((index > 0).then_some(b'\t'));
-        match field {
-            Some(value) => escape_into(value, out),
-            None => out.extend_from_slice(b"\\N"),
-        }
-    }
+    write_tsv(fields(key, count), out);
 }

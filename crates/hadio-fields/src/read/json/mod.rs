@@ -12,7 +12,7 @@ use fearless_simd::Simd;
 pub(super) use self::paths::Paths;
 pub(super) use self::walk::read;
 use super::scan::{BLOCK, Marks, Text, between};
-use crate::escape::{CharSet, json_escape};
+use crate::json_escape::{CharSet, json_escape};
 
 /// Marks the quotes that open and close strings. Returns the characters that are written as
 /// escapes, or `None` if an escape is invalid or a string holds a control character.

@@ -1,4 +1,4 @@
-use crate::escape::CharSet;
+use crate::json_escape::CharSet;
 
 /// The wanted paths, as a graph whose edges are keys. A key may itself hold dots, so there can be
 /// several ways to one node; the one of fewest keys wins, and then the first.

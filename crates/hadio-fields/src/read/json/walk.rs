@@ -2,7 +2,7 @@
 
 use super::paths::{Node, Paths, Sieve};
 use super::tokens::{expect, scalar_end, skip_space};
-use crate::escape::{CharSet, unescape_json};
+use crate::json_escape::{CharSet, unescape_json};
 use crate::span::Span;
 
 /// A record that nests deeper is invalid.
