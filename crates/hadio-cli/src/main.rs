@@ -1,4 +1,8 @@
 //! The `hadio` command: flags in, library calls, printing out.
+//!
+//! ```sh
+//! hadio count logs/ --where 8=action=click --by 9 --top 10
+//! ```
 
 mod commands;
 mod failure;

@@ -25,7 +25,8 @@ impl Guess {
         if directives.iter().any(|directive| record.starts_with(directive.as_bytes())) {
             return Some(Guess::W3c);
         }
-        if record.trim_ascii_start().starts_with(b"{") {
+        let start = record.trim_ascii_start();
+        if start.strip_prefix(b"[").unwrap_or(start).trim_ascii_start().starts_with(b"{") {
             return Some(Guess::Json);
         }
         if let Some(separator) = [1, b'\t'].into_iter().find(|&byte| count(byte) > 0) {

@@ -20,7 +20,7 @@ pub(crate) fn review(query: &Compiled, tally: &Tally) -> Result<Vec<String>, Err
     let is_spread_json = matches!(query.kind, Kind::Json) && invalid > parsed / 2;
     let advice = match advice {
         _ if is_spread_json && advice.is_empty() => {
-            "; put each on one line, as `jq -c` does".into()
+            "; put each on one line, as `jq -c` does, or `jq -c '.[]'` for an array".into()
         }
         advice => advice,
     };

@@ -3,6 +3,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Args;
+use hadio_fields::Filter;
 use hadio_fs::{FileStatus, Kind, Name, Obstacle};
 use hadio_input::{Error, FileReport, Mend};
 use serde::Serialize;
@@ -18,6 +19,8 @@ const EXAMPLES: &str = "Examples:
 
 With --quiet, only the files that need attention are listed. The exit status is 1 if any file is
 damaged or can't be read, or any path can't be listed.";
+
+const UNLISTED: &str = "unlisted";
 
 /// Read every file, and say what it is, whether it is whole, and whether Hadoop would read it right
 #[derive(Debug, Args)]
@@ -53,6 +56,12 @@ struct Problem {
 impl Flags {
     pub(crate) fn run(self) -> Result<ExitCode> {
         let options = self.reading.options(&self.reading.configuration()?)?;
+        if !options.filters.iter().all(Filter::chooses_files) {
+            return Err(failure::usage(
+                "check reads every record: it takes no --grep, and --where only on @path, @name, \
+                 @dir, @mtime or a k=v folder's @k",
+            ));
+        }
         let (input, obstacles) = self.reading.list_around(options)?;
         let quiet = self.reading.quiet;
         let reports = progress::show(&input.options().workers, quiet, || input.check())?;
@@ -129,7 +138,7 @@ impl<'a> Line<'a> {
     fn unlisted(Obstacle { error, .. }: &Obstacle) -> Self {
         Self {
             path: error.path().clone().into(),
-            status: "unlisted",
+            status: UNLISTED,
             format: "unknown",
             records: 0,
             stored_bytes: 0,
@@ -143,8 +152,11 @@ impl<'a> Line<'a> {
     fn write(&self, width: usize, out: &mut dyn Write) -> io::Result<()> {
         let Self { path, status, format, records, .. } = self;
         let (stored, decoded) = (size(self.stored_bytes), size(self.decoded_bytes));
-        let [splits, hadoop] =
-            [self.splittable, self.hadoop_reads_it_right].map(|is| if is { "yes" } else { "no" });
+        let [splits, hadoop] = [self.splittable, self.hadoop_reads_it_right].map(|is| match is {
+            _ if *status == UNLISTED => "-",
+            true => "yes",
+            false => "no",
+        });
         writeln!(
             out,
             "{status:<10} {format:<width$} {records:>12} {stored:>11} {decoded:>11} {splits:<6} {hadoop:<6} {path}"
@@ -211,6 +223,9 @@ fn summarise(reports: &[FileReport], unlisted: usize, out: &mut dyn Write) -> io
     )?;
     if unlisted > 0 {
         writeln!(out, "{} could not be listed", counted(unlisted as u64, "path"))?;
+    }
+    if reports.is_empty() {
+        return Ok(());
     }
     writeln!(out, "\nFiles by stored size:")?;
     terminal::write_histogram(out, reports.iter().map(|report| report.stored_bytes))

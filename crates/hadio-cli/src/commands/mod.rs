@@ -12,7 +12,7 @@ mod plan;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{Arg, Parser, Subcommand};
 
 pub(crate) use self::count::Grouping;
 
@@ -34,12 +34,21 @@ enum Command {
     Count(count::Flags),
     Cat(cat::Flags),
     Plan(plan::Flags),
+    #[command(mut_arg("grep", |it| it.hide(true)), mut_arg("conditions", chooses_files))]
     Check(check::Flags),
+    #[command(mut_arg("grep", |it| it.hide(true)), mut_arg("conditions", chooses_files))]
+    #[command(mut_arg("paths", |it| it.help("Files, directories or globs")))]
     Compact(compact::Flags),
     Conf(conf::Flags),
     Codecs(codecs::Flags),
     Generate(generate::Flags),
     Task(crate::spark::task::Flags),
+}
+
+/// `--where` in a command that keeps every record.
+fn chooses_files(conditions: Arg) -> Arg {
+    let help = "Take the files where 'FIELD OP VALUE' holds of @path, @name, @dir, @mtime or a k=v folder's @k";
+    conditions.help(help).long_help(None)
 }
 
 impl Cli {

@@ -70,7 +70,7 @@ impl Reading {
     }
 
     pub(crate) fn list(&self, options: Options) -> Result<Input> {
-        Ok(Input::list(&self.paths, options).inspect(warn_of_listing)?)
+        Ok(Input::list(&self.paths, options).inspect(warn_of_busy).inspect(warn_if_empty)?)
     }
 
     /// As [`Input::list_around`], but a glob without a match is still an error.
@@ -83,17 +83,23 @@ impl Reading {
         if let Some(index) = obstacles.iter().position(is_unmatched) {
             return Err(obstacles.swap_remove(index).error.into());
         }
-        warn_of_listing(&input);
+        warn_of_busy(&input);
+        if obstacles.is_empty() {
+            warn_if_empty(&input);
+        }
         Ok((input, obstacles))
     }
 }
 
-fn warn_of_listing(input: &Input) {
+fn warn_of_busy(input: &Input) {
     for path in input.busy() {
         terminal::warn(format_args!(
             "{path}: left out, as its name says that it is still being written"
         ));
     }
+}
+
+fn warn_if_empty(input: &Input) {
     if input.files().is_empty() {
         terminal::warn(
             "there are no files to read in these paths, or none that the conditions choose",

@@ -126,6 +126,8 @@ fn wrong_usage_exits_2() {
         ("cat a --header --format combined", "no header"),
         ("check a --header --format w3c", "no header"),
         ("count a --where @mtime>=yesterday", "a date"),
+        ("check a --grep tea", "every record"),
+        ("check a --where 1=tea", "every record"),
         ("count a --memory 1k", "1m"),
         ("count a --codec gzip", "-o"),
         ("count a -o out --codec brotli", "gzip"),

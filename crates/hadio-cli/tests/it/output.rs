@@ -53,9 +53,16 @@ fn signal(signal: Signal) -> (Option<i32>, Vec<String>) {
     let mut child = dir.command(line).stdin(Stdio::piped()).spawn().unwrap();
     let mut stdin = child.stdin.take().unwrap();
     (0..4_000).for_each(|key| stdin.write_all(format!("{key:999}\n").as_bytes()).unwrap());
+    std::thread::sleep(std::time::Duration::from_millis(300));
     kill_process(Pid::from_child(&child), signal).unwrap();
-    drop(stdin);
+    let (ended, waiting) = std::sync::mpsc::channel();
+    let writer = std::thread::spawn(move || {
+        let _silent = stdin;
+        waiting.recv_timeout(std::time::Duration::from_secs(60))
+    });
     let ran = Ran::from(child.wait_with_output().unwrap());
+    ended.send(()).expect("the job waited for the end of its input");
+    writer.join().unwrap().unwrap();
     let left = dir.names("");
     dir.pipe(b"x\n", line).prints("");
     assert_eq!(dir.read("out/part-r-00000"), b"x\t1\n");

@@ -190,3 +190,10 @@ fn a_symlink_loop_is_an_error() {
 fn a_pipe_named_as_a_file() {
     Dir::new().pipe(&compress("gzip", TEXT), "count /dev/fd/0").prints("3\n");
 }
+
+#[test]
+fn records_with_nuls_are_not_taken_for_the_start_of_a_huge_chunk() {
+    let text = "\0\0\0\0\x01\0a\0\0\x091\n\0\0\0\0\0\0\0\0b\x01\0\x01\x091\n\0\0\0\0c\n";
+    Dir::with("part-r-00000", text).run("count .").prints("3\n");
+    Dir::with("a.lzo_deflate", text).run("count .").fails(1, &["a.lzo_deflate", "cut short"]);
+}

@@ -125,5 +125,11 @@ pub(crate) fn recognise_blocks<A: Algorithm>(mut head: &[u8], whole: bool) -> Li
                     && A::is_start_of_chunk(rest)
             }
         };
-    if sound { Likeness::Sure } else { Likeness::No }
+    // Text with NULs can look like the first few bytes of a huge chunk.
+    let is_huge = stored_len > A::BUFFER.stock + A::overhead(A::BUFFER.stock);
+    match sound {
+        true if whole && is_huge => Likeness::Possible,
+        true => Likeness::Sure,
+        false => Likeness::No,
+    }
 }

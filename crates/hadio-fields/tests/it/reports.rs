@@ -84,6 +84,7 @@ fn a_condition_in_another_tools_syntax_is_pointed_out() {
     assert_eq!(said("2=<html>", "a\t<html>") + &said("2>1k", "a\t5\nb\t2k"), "");
     assert_eq!(said("2=404", "a\t500"), "");
     check_error(query("json", &[], &["a"]), "{\n  \"a\":1\n}", "jq -c");
+    check_error(query("json", &[], &["a"]), r#"[{"a":1},{"a":2}]"#, "for an array");
 }
 
 /// Reads `lines` as splits of `size`, the way a caller would.

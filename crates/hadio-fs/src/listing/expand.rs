@@ -50,6 +50,10 @@ pub(super) fn input(
         {
             error
         }
+        Err(error) if error.kind() == ErrorKind::PermissionDenied => {
+            let notes = Notes { obstacles: vec![Obstacle::hiding(error)], ..Notes::default() };
+            return Ok(Expanded { matches: Vec::new(), notes });
+        }
         Err(error) => return Err(error),
     };
 
@@ -113,7 +117,14 @@ fn search(store: &dyn FileSystem, start: &Uri, glob: &Glob, threads: usize) -> R
             }
         })?;
         for ((_, patterns), visible) in level.iter().zip(listed) {
-            let Some(visible) = visible else { continue };
+            let Some(mut visible) = visible else { continue };
+            let last = || patterns.iter().copied().filter(|pattern| pattern.len() == 1);
+            // A FIFO can't be one of the directories on the way. A dangling link may have been.
+            visible.notes.obstacles.retain(|obstacle| {
+                obstacle.error.kind() != ErrorKind::Invalid
+                    || obstacle.hides_files
+                    || choose(last(), obstacle.error.path().name()).is_taken()
+            });
             expanded.notes.add(visible.notes);
             // The usual case, in which the names need no second look.
             let all_are_found =
@@ -126,8 +137,7 @@ fn search(store: &dyn FileSystem, start: &Uri, glob: &Glob, threads: usize) -> R
                         advance(&mut frontier, status.path.clone(), &pattern[1..]);
                     }
                 }
-                let last = patterns.iter().copied().filter(|pattern| pattern.len() == 1);
-                let choice = if all_are_found { Choice::Found } else { choose(last, name) };
+                let choice = if all_are_found { Choice::Found } else { choose(last(), name) };
                 if choice.is_taken() {
                     expanded.matches.push(Match { status, named: choice == Choice::Named });
                 }

@@ -3,6 +3,7 @@
 mod access;
 mod list;
 mod read;
+mod stream;
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Write};

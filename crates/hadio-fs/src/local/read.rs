@@ -8,6 +8,7 @@ use std::time::SystemTime;
 
 use rustix::fs::{Mode, OFlags};
 
+use super::stream::Stream;
 use super::{at, inode, modified};
 use crate::{Error, ErrorKind, FileStatus, Inode, Kind, Result, Uri};
 
@@ -17,9 +18,9 @@ pub(super) fn open(listed: &FileStatus, range: Range<u64>) -> Result<Box<dyn Rea
         return if range.start > 0 {
             Err(Error::new(ErrorKind::Unsupported, path, "a stream is read from its start"))
         } else if path.is_stdin() {
-            Ok(Box::new(io::stdin()))
+            Ok(Box::new(Stream::new(io::stdin())))
         } else {
-            Ok(Box::new(File::open(path.as_path()).map_err(at(path))?))
+            Ok(Box::new(Stream::new(File::open(path.as_path()).map_err(at(path))?)))
         };
     }
     let mut reader = PinnedReader {

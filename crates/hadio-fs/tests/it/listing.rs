@@ -148,10 +148,12 @@ fn a_pending_folder_is_refused() {
 
 #[test]
 fn a_fifo_is_a_stream_if_named() {
-    let tree = Tree::new(&["d/a"]);
+    let tree = Tree::new(&["d/a", "d/e/b.gz"]);
     let fifo = tree.path("d/fifo");
     assert!(std::process::Command::new("mkfifo").arg(&fifo).status().unwrap().success());
     tree.check_fails("d", "d/fifo", "FIFO");
+    tree.check_fails("d/*", "d/fifo", "FIFO");
+    tree.check(&["d/*/*.gz"], &["d/e/b.gz"]);
     let file = &tree.check(&["d/fifo"], &["d/fifo"]).files[0];
     assert_eq!(file.kind, Kind::Stream);
     let writer = std::thread::spawn(move || fs::write(fifo, "piped\n").unwrap());

@@ -52,6 +52,18 @@ impl Stored {
         bytes.get(offset..).filter(|rest| !rest.is_empty())
     }
 
+    fn read_open(&mut self, out: &mut [u8]) -> Result<usize, crate::Error> {
+        let Some((reader, _)) = &mut self.open else { return Ok(0) };
+        loop {
+            match reader.read(out) {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {
+                    self.progress.as_ref().map_or(Ok(()), Workers::check)?;
+                }
+                read => return Ok(read.map_err(|it| hadio_fs::Error::io(&self.file.path, it))?),
+            }
+        }
+    }
+
     fn reopen(&mut self) -> hadio_fs::Result<()> {
         // Chunks outside the split are for other readers.
         let fetcher = self.fetcher.as_ref().filter(|_| self.split.contains(&self.position));
@@ -86,15 +98,10 @@ impl Read for Stored {
         if needs_opening && self.at_hand().is_none() {
             self.reopen().map_err(crate::Error::from)?;
         }
-        let read = if let Some(mut rest) = self.at_hand() {
-            rest.read(out).inspect(|_| self.open = None)
-        } else {
-            self.open.as_mut().map_or(Ok(0), |(reader, _)| reader.read(out))
+        let count = match self.at_hand() {
+            Some(mut rest) => rest.read(out).inspect(|_| self.open = None)?,
+            None => self.read_open(out)?,
         };
-        let count = read.map_err(|error| match error.kind() {
-            io::ErrorKind::Interrupted => error,
-            _ => crate::Error::from(hadio_fs::Error::io(&self.file.path, error)).into(),
-        })?;
         self.position += count as u64;
         let reached = self.position.min(self.split.end);
         if let Some(workers) = self.progress.as_ref().filter(|_| reached > self.counted) {

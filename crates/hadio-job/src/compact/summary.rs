@@ -136,7 +136,7 @@ impl fmt::Display for Reason {
             Self::MapFile => "part of a MapFile, whose index would not fit rewritten data",
             Self::NearTarget => "near the target size already",
             Self::Alone => "nothing to merge with",
-            Self::TooNew => "newer than --min-age",
+            Self::TooNew => "newer than --min-age (15m by default; 0 takes all)",
             Self::Uncompressed => {
                 "uncompressed and local, so a writer may hold it open; name it with --include"
             }

@@ -191,12 +191,14 @@ fn requests_that_take_effect_but_lose_their_answer_change_no_result() {
     let lossy = || {
         let unanswered = Mutex::new(HashSet::new());
         move |_, head: &str| {
-            let (request, mut unanswered) =
-                (head.lines().next().unwrap(), unanswered.lock().unwrap());
-            if unanswered.remove(request) {
+            // Several ranges of one object are fetched at once.
+            let range = head.lines().find(|line| line.starts_with("range:"));
+            let request = [head.lines().next(), range].map(|line| line.map(str::to_owned));
+            let mut unanswered = unanswered.lock().unwrap();
+            if unanswered.remove(&request) {
                 return Action::Pass;
             }
-            unanswered.insert(request.to_owned());
+            unanswered.insert(request);
             Action::CutAfter(0)
         }
     };
