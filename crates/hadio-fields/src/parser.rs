@@ -120,8 +120,8 @@ impl Parser {
         (selected != 0).then(|| self.rows.row(0, record, &self.outputs))
     }
 
-    /// The same as [`select`](Parser::select) on each of `records` in turn, but
-    /// faster. Each has a tag of the caller's, such as its position, which `take` gets with its row.
+    /// The same as [`select`](Parser::select) on each of `records` in turn, but faster. Each has
+    /// a tag of the caller's, such as its position, which `take` gets with its row.
     #[inline]
     pub fn select_each<'r, T: Copy + Default, E>(
         &mut self,

@@ -31,7 +31,7 @@ pub trait FileSystem: Debug + Send + Sync {
     /// If that version is gone, this call or a read fails with [`ErrorKind::NotFound`] or
     /// [`ErrorKind::Changed`] (see [`Error::of`]). The reader never ends early and never gives
     /// another version's bytes. It may be unbuffered. While a stream's writer is silent, reads may
-    /// fail with [`io::ErrorKind::Interrupted`], and are then to be repeated.
+    /// fail with [`std::io::ErrorKind::Interrupted`], and are then to be repeated.
     fn open(&self, file: &FileStatus, range: Range<u64>) -> Result<Box<dyn Read + Send>>;
 
     /// Starts a new file. If the path is taken, this call or [`FileWriter::finish`] fails with
