@@ -1,36 +1,23 @@
 //! Where a CSV record ends. A quote opens only at the start of a field, blanks aside, and `""`
 //! inside is a quote.
 
-use fearless_simd::{Level, Simd, dispatch};
 use memchr::{memchr, memrchr};
 
+use crate::Index;
 use crate::delimiter::{Span, line};
-use crate::hits::{Hits, Wanted};
 
 /// Whether no line of `text` ends within quotes, so that each is a record. That is the common case,
 /// and finding it out is faster than finding the records one by one.
 pub(crate) fn has_only_lines(text: &[u8], separator: u8) -> bool {
-    memchr(b'"', text).is_none()
-        || dispatch!(Level::new(), simd => no_line_ends_quoted(simd, text, separator))
-}
-
-#[inline(always)]
-fn no_line_ends_quoted<S: Simd>(simd: S, text: &[u8], separator: u8) -> bool {
-    let (mut hits, mut at, mut start) = (Hits::new(), 0, 0);
-    while at < text.len() {
-        let (stride_end, found) = hits.find(simd, text, at, Wanted::Newlines);
-        for (block, mut mask) in found {
-            while mask != 0 {
-                let end = block + mask.trailing_zeros() as usize;
-                if ends_quoted(&text[start..end], false, separator) {
-                    return false;
-                }
-                (start, mask) = (end + 1, mask & (mask - 1));
-            }
-        }
-        at = stride_end;
+    if memchr(b'"', text).is_none() {
+        return true;
     }
-    !ends_quoted(&text[start..], false, separator)
+    let mut lines = Index::new(b"");
+    lines.fill(text, 0, None);
+    !lines
+        .spans
+        .iter()
+        .any(|line| ends_quoted(&text[line.start..line.content_end], false, separator))
 }
 
 /// `None` if the record is unfinished, or [has a stray quote](has_stray_quote).

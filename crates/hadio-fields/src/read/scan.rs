@@ -39,14 +39,14 @@ impl<'a, S: Simd> Text<'a, S> {
         Text { bytes, padded, simd }
     }
 
-    /// The block that starts at `at`, which must be 0 or within the record.
+    /// The block that starts at `at`, which must be within the record.
     #[inline(always)]
     pub(super) fn block(self, at: usize) -> Block<S> {
         let from = at.min(self.padded.len() - BLOCK);
         Block {
             lanes: u8x64::from_slice(self.simd, &self.padded[from..from + BLOCK]),
             overlap: (at - from) as u32,
-            within: !u64::MAX.unbounded_shl((self.bytes.len() - at).min(BLOCK) as u32),
+            within: u64::MAX >> BLOCK.saturating_sub(self.bytes.len() - at),
             simd: self.simd,
         }
     }

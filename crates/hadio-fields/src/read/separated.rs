@@ -44,6 +44,7 @@ impl<'a, S: Simd> Ends<'a, S> {
     #[inline(always)]
     fn new(text: Text<'a, S>, separator: u8, at: usize, passed: usize) -> Self {
         let (mut bits, mut before) = ([0; WINDOW], [passed; WINDOW + 1]);
+        // A window of known length needs none of the checks for a record's end.
         if let Some(window) = text.bytes[at..].first_chunk::<{ WINDOW * BLOCK }>() {
             let mut room = None;
             let window = Text::new(text.simd, window, &mut room);

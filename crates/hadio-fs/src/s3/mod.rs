@@ -82,9 +82,9 @@ impl S3 {
     }
 
     /// The object at exactly this key, never a folder.
-    fn object(&self, path: &Uri) -> Result<Option<FileStatus>> {
-        let found = ErrorKind::NotFound.allow(self.wait(path, self.0.client.head(&key(path)?)))?;
-        Ok(found.map(|object| status(path.clone(), &object)))
+    fn object(&self, path: &Uri) -> Result<FileStatus> {
+        let object = self.wait(path, self.0.client.head(&key(path)?))?;
+        Ok(status(path.clone(), &object))
     }
 
     /// The ETag of the version that `file` pins, as a header has it.
@@ -167,8 +167,7 @@ impl FileSystem for S3 {
         if path.parent().is_none() {
             return Ok(FileStatus::directory(path.clone()));
         }
-        let object = self.wait(path, self.0.client.head(&key(path)?));
-        let object = object.map(|object| status(path.clone(), &object));
+        let object = self.object(path);
         match &object {
             Ok(file) if file.len > 0 => return object,
             // An empty object may mark a folder, and a user may be let into `logs/` but not `logs`.
@@ -210,12 +209,12 @@ impl FileSystem for S3 {
         }
         let client =
             self.on_condition(to, "x-amz-copy-source-if-match", &self.pinned_tag(from)?)?;
-        if self.object(to)?.is_some() {
+        if ErrorKind::NotFound.allow(self.object(to))?.is_some() {
             return Err(Error::already_exists(to));
         }
         let copied = self.wait(to, client.copy_if_not_exists(&key(from.location())?, &key(to)?));
         let Err(error) = copied else { return Ok(()) };
-        match self.object(to)? {
+        match ErrorKind::NotFound.allow(self.object(to))? {
             // If an answer was lost, the repeated request met our own copy, which carries no stamp.
             Some(found) if are_equal(self, from, &found)? => Ok(()),
             Some(_) => Err(Error::already_exists(to)),
@@ -228,7 +227,7 @@ impl FileSystem for S3 {
     fn delete_unchanged(&self, file: &FileStatus) -> Result<()> {
         let path = file.location();
         // Looking first as well protects the file on a server that ignores the condition.
-        let Some(now) = self.object(path)? else { return Ok(()) };
+        let Some(now) = ErrorKind::NotFound.allow(self.object(path))? else { return Ok(()) };
         if !file.is_unchanged(&now) {
             return Err(Error::changed(&file.path));
         }
